@@ -1,0 +1,85 @@
+package v1alpha1
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// A Queue is a tenant: the unit of fairness and quota. Pods join it with the label kerf.sh/queue.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:scope=Cluster,shortName=kq,categories=kerf
+// +kubebuilder:validation:XValidation:rule="!has(self.spec) || !has(self.spec.parent) || self.spec.parent != self.metadata.name",message="a queue cannot be its own parent"
+// +kubebuilder:printcolumn:name="Parent",type=string,JSONPath=`.spec.parent`
+// +kubebuilder:printcolumn:name="Weight",type=integer,JSONPath=`.spec.weight`
+// +kubebuilder:printcolumn:name="GPU-Memory",type=string,JSONPath=`.status.granted.kerf\.sh/vgpu-memory`
+// +kubebuilder:printcolumn:name="Share%",type=integer,JSONPath=`.status.sharePercent`
+// +kubebuilder:printcolumn:name="Fair%",type=integer,JSONPath=`.status.fairSharePercent`
+// +kubebuilder:printcolumn:name="Placed",type=integer,JSONPath=`.status.placed`
+// +kubebuilder:printcolumn:name="Waiting",type=integer,JSONPath=`.status.waiting`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.message`
+type Queue struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// +kubebuilder:default={}
+	Spec   QueueSpec   `json:"spec,omitempty"`
+	Status QueueStatus `json:"status,omitempty"`
+}
+
+// QueueSpec says what a queue is owed and what it may take.
+type QueueSpec struct {
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
+	Parent string `json:"parent,omitempty"`
+	// Weight is the queue's part of its parent, against its siblings' weights.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:default=1
+	Weight int32 `json:"weight,omitempty"`
+	// Guarantee is what the queue can always take back. It has the same keys as Limit.
+	// +kubebuilder:validation:MaxProperties=5
+	// +kubebuilder:validation:XValidation:rule="self.all(k, k in ['cpu', 'memory', 'kerf.sh/vgpu-memory', 'kerf.sh/vgpu-cores', 'kerf.sh/vgpu-number'])",message="the resources are cpu, memory, kerf.sh/vgpu-memory, kerf.sh/vgpu-cores and kerf.sh/vgpu-number"
+	// +kubebuilder:validation:XValidation:rule="!('kerf.sh/vgpu-memory' in self) || sign(quantity(string(self['kerf.sh/vgpu-memory']))) == 0 || !quantity(string(self['kerf.sh/vgpu-memory'])).isLessThan(quantity('64Mi'))",message="kerf.sh/vgpu-memory is in bytes here and seems to lack a unit: write it like 160Gi"
+	Guarantee corev1.ResourceList `json:"guarantee,omitempty"`
+	// Limit caps the total of cpu, memory, kerf.sh/vgpu-memory (in bytes), kerf.sh/vgpu-cores and
+	// kerf.sh/vgpu-number (shares) in this queue and those below it. Zero means zero.
+	// +kubebuilder:validation:MaxProperties=5
+	// +kubebuilder:validation:XValidation:rule="self.all(k, k in ['cpu', 'memory', 'kerf.sh/vgpu-memory', 'kerf.sh/vgpu-cores', 'kerf.sh/vgpu-number'])",message="the resources are cpu, memory, kerf.sh/vgpu-memory, kerf.sh/vgpu-cores and kerf.sh/vgpu-number"
+	// +kubebuilder:validation:XValidation:rule="!('kerf.sh/vgpu-memory' in self) || sign(quantity(string(self['kerf.sh/vgpu-memory']))) == 0 || !quantity(string(self['kerf.sh/vgpu-memory'])).isLessThan(quantity('64Mi'))",message="kerf.sh/vgpu-memory is in bytes here and seems to lack a unit: write it like 160Gi"
+	Limit corev1.ResourceList `json:"limit,omitempty"`
+	// Reclaimable lets other queues evict what this one has borrowed.
+	// +kubebuilder:default=true
+	Reclaimable *bool `json:"reclaimable,omitempty"`
+	// Namespaces may use this queue and those below it. Empty means all.
+	// +listType=set
+	Namespaces []string `json:"namespaces,omitempty"`
+}
+
+// QueueStatus is what the scheduler last saw, for this queue and those below it.
+type QueueStatus struct {
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// Message says why the queue cannot be used, or which limit holds its pods.
+	Message string              `json:"message,omitempty"`
+	Granted corev1.ResourceList `json:"granted,omitempty"`
+	// SharePercent is the queue's largest share of any one resource of the cluster.
+	// +optional
+	SharePercent int32 `json:"sharePercent"`
+	// FairSharePercent is what its weight earns it among the queues that have pods.
+	// +optional
+	FairSharePercent int32 `json:"fairSharePercent"`
+	// +optional
+	Placed int32 `json:"placed"`
+	// +optional
+	Waiting int32 `json:"waiting"`
+}
+
+// QueueList is a list of Queues.
+//
+// +kubebuilder:object:root=true
+type QueueList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []Queue `json:"items"`
+}

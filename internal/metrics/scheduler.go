@@ -1,0 +1,43 @@
+package metrics
+
+// The scheduler's metrics. Only the leader exports the gauges that describe the cluster.
+var (
+	Leader = Definition{"kerf_scheduler_leader", Gauge,
+		"1 on the replica that is scheduling, 0 on a standby.", nil}
+	PendingPods = Definition{"kerf_scheduler_pending_pods", Gauge,
+		"Pods that wait, by the reason on their PodScheduled condition.", []string{"reason"}}
+	Binds = Definition{"kerf_scheduler_binds_total", Counter,
+		"Bindings sent, by result: bound, refused or unknown.", []string{"result"}}
+	SchedulingLatency = Definition{"kerf_scheduler_pod_wait_seconds", Histogram,
+		"Time from the scheduler's first sight of a pod to its binding.", nil}
+	BindLatency = Definition{"kerf_scheduler_bind_duration_seconds", Histogram,
+		"Time that the API server took to answer a Binding.", nil}
+	GangWait = Definition{"kerf_scheduler_gang_wait_seconds", Histogram,
+		"Time that a gang waited before its minimum was placed.", nil}
+	OldestGangWait = Definition{"kerf_scheduler_oldest_gang_wait_seconds", Gauge,
+		"How long the longest-waiting gang has been below its minimum; 0 when none is.", nil}
+	Evictions = Definition{"kerf_scheduler_evictions_total", Counter,
+		"Pods evicted, by cause: preemption, reclaim or broken-gang.", []string{"cause"}}
+	FragmentedMemory = Definition{"kerf_scheduler_fragmented_memory_bytes", Gauge,
+		"Free memory on cards that can take no share of any pod that waits for room; 0 when none waits.", nil}
+	QueueShare = Definition{"kerf_queue_dominant_share_ratio", Gauge,
+		"The queue's largest share of any one resource of the cluster.", []string{"queue"}}
+	QueueFairShare = Definition{"kerf_queue_fair_share_ratio", Gauge,
+		"The share that the queue's weight earns it among the queues that have pods.", []string{"queue"}}
+	QueueGranted = Definition{"kerf_queue_granted_ratio", Gauge,
+		"What the queue holds of a resource, as a fraction of the cluster's.", []string{"queue", "resource"}}
+	QueueGuarantee = Definition{"kerf_queue_guarantee_ratio", Gauge,
+		"The queue's guarantee, as a fraction of the cluster's resource.", []string{"queue", "resource"}}
+	QueueLimit = Definition{"kerf_queue_limit_ratio", Gauge,
+		"The queue's limit, as a fraction of the cluster's resource.", []string{"queue", "resource"}}
+	QueuePendingPods = Definition{"kerf_queue_pending_pods", Gauge,
+		"Pods that wait in the queue or below it.", []string{"queue"}}
+)
+
+// Scheduler lists the scheduler's metrics.
+func Scheduler() []Definition {
+	return []Definition{
+		Leader, PendingPods, Binds, SchedulingLatency, BindLatency, GangWait, OldestGangWait, Evictions, FragmentedMemory,
+		QueueShare, QueueFairShare, QueueGranted, QueueGuarantee, QueueLimit, QueuePendingPods,
+	}
+}
