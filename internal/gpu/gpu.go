@@ -1,0 +1,75 @@
+// Package gpu is what the node programs need from a card's driver. It builds without cgo:
+// package nvidia implements it with NVML, package simulated with cards that do not exist,
+// and package drivers opens one or the other.
+package gpu
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// ErrNoDriver marks a node whose driver is missing or not loaded yet.
+var ErrNoDriver = errors.New("no NVIDIA driver")
+
+// A Driver is safe for concurrent use. An error about one card says nothing of the others.
+type Driver interface {
+	// Cards lists the cards that can be identified, by index. Those that cannot are named in the
+	// error, which then comes beside the rest.
+	Cards() ([]Card, error)
+	// Read measures a whole card.
+	Read(uuid string) (Reading, error)
+	// Processes lists what runs on a card, with each one's utilisation between since and now.
+	Processes(uuid string, since time.Time) ([]Process, error)
+	// Probe returns nil if the card is well, and otherwise what is wrong with it.
+	Probe(uuid string) error
+	// Watch reports the cards' events until the context ends or the driver fails.
+	Watch(ctx context.Context, report func(Event)) error
+	// Simulated reports whether the cards are make-believe.
+	Simulated() bool
+	// Close releases the driver, once every other call has returned.
+	Close() error
+}
+
+// A Card is what stays the same about one physical GPU.
+type Card struct {
+	UUID  string
+	Index int
+	Model string
+	// MemoryBytes is what tenants can have: the card's memory less ReservedBytes, which the driver keeps.
+	MemoryBytes, ReservedBytes int64
+	// NUMA is -1 where it is unknown.
+	NUMA int
+	// MIG is set while the card is partitioned, or about to be.
+	MIG bool
+	// NVLinkPeers and SwitchPeers are the indices of cards reached by NVLink, and through a shared PCIe switch.
+	NVLinkPeers, SwitchPeers []int
+}
+
+// A Reading is the state of a whole card at one moment.
+type Reading struct {
+	// MemoryUsedBytes leaves out what the driver reserves.
+	MemoryUsedBytes int64
+	// Utilization is the part of the time, 0 to 1, in which a kernel ran. Like the fields below,
+	// it is nil on a card that does not measure it.
+	Utilization        *float64
+	TemperatureCelsius *float64
+	PowerWatts         *float64
+}
+
+// A Process is one program's use of one card.
+type Process struct {
+	// PID is in the host's PID namespace.
+	PID         int
+	MemoryBytes int64
+	// Utilization is the part of the card's time, 0 to 1, that the process had.
+	Utilization float64
+}
+
+// An Event is an error that the driver noticed on a card.
+type Event struct {
+	// UUID is empty if the driver could not tell which card it was.
+	UUID string
+	// XID is NVIDIA's error number, or 0 for an uncorrectable ECC error.
+	XID uint64
+}
