@@ -1,0 +1,36 @@
+# `make help` lists the targets. Parts of the project add their own in mk/.
+
+VERSION ?= $(shell git describe --tags --always --dirty --match 'v*' 2>/dev/null || echo devel)
+LDFLAGS = -s -w -X github.com/kerf-sh/kerf/internal/version.stamped=$(VERSION)
+PROGRAMS := kerf-scheduler kerf-device-plugin kerf-monitor kerf
+
+# $(call tool,NAME) runs helm, golangci-lint or a Kubernetes program, and first gets it if the machine lacks it.
+tool = "$$(go run ./test/internal/which $(1))"
+
+.DEFAULT_GOAL := build
+.DELETE_ON_ERROR:
+.PHONY: help build test lint generate clean $(PROGRAMS:%=bin/%)
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-18s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+build: $(PROGRAMS:%=bin/%) bin/libkerf.so ## Build the programs and the limiter into bin/
+
+$(PROGRAMS:%=bin/%): bin/%:
+	go build -buildvcs=false -ldflags '$(LDFLAGS)' -o $@ ./cmd/$*
+
+# Tests start programs whose sources Go's test cache cannot see, hence -count=1.
+test: ## Run the unit, property and integration tests with the race detector
+	go test -race -count=1 -timeout 30m ./...
+
+lint: ## Check the Go, the C and the chart
+	go vet ./...
+	$(call tool,golangci-lint) run
+
+generate: ## Rewrite the generated files
+	go generate ./...
+
+clean: ## Remove what the build wrote
+	rm -rf bin dist
+
+include $(wildcard mk/*.mk)
