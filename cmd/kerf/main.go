@@ -1,0 +1,60 @@
+// Command kerf shows and explains a cluster's shared GPUs. Installed as kubectl-kerf, it is also `kubectl kerf`.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
+)
+
+// errReported fails a command whose output has already said why.
+var errReported = errors.New("already reported")
+
+func main() {
+	// client-go would log each failure that the commands already put in a line of their own.
+	klog.SetLogger(logr.Discard())
+	if err := execute(); err != nil {
+		if !errors.Is(err, errReported) {
+			fmt.Fprintln(os.Stderr, "kerf:", err)
+		}
+		os.Exit(1)
+	}
+}
+
+func execute() error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	root := newRootCommand()
+	switch strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe") {
+	case "kubectl-kerf":
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl kerf"}
+	case "kubectl_complete-kerf": // The name under which kubectl asks a plugin for completions.
+		root.SetArgs(append([]string{cobra.ShellCompRequestCmd}, os.Args[1:]...))
+	}
+	return root.ExecuteContext(ctx)
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "kerf",
+		Short:         "See and explain the GPUs that Kerf shares",
+		Long:          "See and explain the GPUs that Kerf shares.\n\nThe cluster is chosen as by kubectl, and all of kubectl's connection flags work.",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	connection := newConnection(root)
+	root.AddCommand(
+		newVersionCommand(),
+	)
+	_ = connection
+	return root
+}
