@@ -1,0 +1,74 @@
+package limiter
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// MountPoint is where a container sees its folder.
+const MountPoint = "/.kerf"
+
+// A Mount is a bind mount that a container needs. Its host path exists.
+type Mount struct {
+	HostPath, ContainerPath string
+	ReadOnly                bool
+}
+
+// Prepare writes a container's files and returns its mounts, the folder first. The library is a path
+// from Install. Calling it again restores what is missing or damaged, leaves a running container
+// undisturbed, and returns the same mounts, after an upgrade too.
+func (s Store) Prepare(library string, c Container, limits Limits) ([]Mount, error) {
+	dir, err := s.dir(c)
+	if err == nil {
+		err = s.fill(dir, library, limits)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("prepare the limiter of container %s: %w", c, err)
+	}
+	return []Mount{
+		{dir, MountPoint, true},
+		{filepath.Join(dir, stateFile), filepath.Join(MountPoint, stateFile), false},
+		{filepath.Join(dir, preloadFile), filepath.Join("/etc", preloadFile), true},
+	}, nil
+}
+
+func (s Store) fill(dir, library string, limits Limits) error {
+	text := limits.encode()
+	if _, err := parseLimits(text); err != nil {
+		return err
+	}
+	// The state is writable by all, for any user in the container; this keeps the node's own users out.
+	if err := os.MkdirAll(s.podsDir(), 0o700); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	if err := os.Link(library, filepath.Join(dir, libraryFile)); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	cards := len(limits.Shares)
+	if err := errors.Join(
+		os.Chmod(dir, 0o755), // whatever the umask
+		ensureContent(filepath.Join(dir, preloadFile), []byte(filepath.Join(MountPoint, libraryFile)+"\n"), 0o444),
+		ensureShared(filepath.Join(dir, steeringFile), steeringFormat, cards, 0o644),
+		ensureShared(filepath.Join(dir, stateFile), stateFormat, cards, 0o666),
+	); err != nil {
+		return err
+	}
+	// Last, because readers take the limits to mean that the folder is complete.
+	return ensureContent(filepath.Join(dir, limitsFile), text, 0o444)
+}
+
+// ensureShared keeps a sound file, which processes may have mapped, and replaces any other.
+func ensureShared(path string, f format, cards int, mode fs.FileMode) error {
+	if file, err := f.open(path, os.O_RDONLY, cards); err == nil {
+		return errors.Join(file.Chmod(mode), file.Close())
+	}
+	content := append(f.header(cards), bytes.Repeat([]byte{0}, f.size(cards)-identitySize)...)
+	return replaceFile(path, content, mode)
+}
