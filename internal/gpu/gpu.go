@@ -12,6 +12,10 @@ import (
 // ErrNoDriver marks a node whose driver is missing or not loaded yet.
 var ErrNoDriver = errors.New("no NVIDIA driver")
 
+// ErrMismatch comes beside ErrNoDriver when the library and the kernel module are of different releases.
+// A process cannot unload the library, so after an upgrade of the driver only a restart ends this.
+var ErrMismatch = errors.New("the library does not match the kernel module")
+
 // A Driver is safe for concurrent use. An error about one card says nothing of the others.
 type Driver interface {
 	// Cards lists the cards that can be identified, by index. Those that cannot are named in the
@@ -40,7 +44,7 @@ type Card struct {
 	MemoryBytes, ReservedBytes int64
 	// NUMA is -1 where it is unknown.
 	NUMA int
-	// MIG is set while the card is partitioned, or about to be.
+	// MIG is set while the card is partitioned.
 	MIG bool
 	// NVLinkPeers and SwitchPeers are the indices of cards reached by NVLink, and through a shared PCIe switch.
 	NVLinkPeers, SwitchPeers []int
@@ -64,6 +68,8 @@ type Process struct {
 	MemoryBytes int64
 	// Utilization is the part of the card's time, 0 to 1, that the process had.
 	Utilization float64
+	// NoUtilization is set on a card that does not measure it by process.
+	NoUtilization bool
 }
 
 // An Event is an error that the driver noticed on a card.

@@ -1,0 +1,95 @@
+// Package nvidia is the gpu.Driver for real cards. It loads NVML at run time.
+package nvidia
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/NVIDIA/go-nvml/pkg/nvml"
+
+	"github.com/kerf-sh/kerf/internal/gpu"
+)
+
+const libraryName = "libnvidia-ml.so.1"
+
+// newestSymbol came with driver 510, after every other that is called here.
+// Calling a symbol that the library lacks would end the process.
+const newestSymbol = "nvmlDeviceGetMemoryInfo_v2"
+
+type driver struct {
+	library nvml.Interface
+	// links maps two UUIDs to their link. Wiring does not change, and asking is slow.
+	links sync.Map
+}
+
+// Open loads NVML from the driver that is installed under root. Every error is gpu.ErrNoDriver.
+func Open(root string) (gpu.Driver, error) {
+	path, err := findLibrary(root)
+	if err != nil {
+		return nil, err
+	}
+	library := nvml.New(nvml.WithLibraryPath(path))
+	if result := library.Init(); result == nvml.ERROR_LIB_RM_VERSION_MISMATCH {
+		return nil, fmt.Errorf("%w: %s: %w", gpu.ErrNoDriver, path, gpu.ErrMismatch)
+	} else if result != nvml.SUCCESS {
+		return nil, fmt.Errorf("%w: starting %s: %w", gpu.ErrNoDriver, path, result)
+	}
+	if library.Extensions().LookupSymbol(newestSymbol) != nil {
+		_ = library.Shutdown()
+		return nil, fmt.Errorf("%w: %s is too old: install driver 510 or later", gpu.ErrNoDriver, path)
+	}
+	return &driver{library: library}, nil
+}
+
+func findLibrary(root string) (string, error) {
+	for _, dir := range []string{
+		"usr/lib64", "usr/lib/x86_64-linux-gnu", "usr/lib/aarch64-linux-gnu", "usr/lib",
+		"lib64", "lib/x86_64-linux-gnu", "lib/aarch64-linux-gnu",
+	} {
+		if path, found := resolve(root, filepath.Join(dir, libraryName)); found {
+			return path, nil
+		}
+	}
+	if root == "" || root == "/" {
+		return libraryName, nil // The loader may know of another directory.
+	}
+	return "", fmt.Errorf("%w: there is no %s under the driver root %s", gpu.ErrNoDriver, libraryName, root)
+}
+
+// resolve follows a file's symbolic links as the host would: Debian's lead through /etc/alternatives,
+// and such an absolute target lies under root.
+func resolve(root, name string) (path string, found bool) {
+	const mostLinks = 16
+	name = filepath.Join("/", name)
+	for range mostLinks {
+		path = filepath.Join(root, name)
+		target, err := os.Readlink(path)
+		if err != nil {
+			_, err = os.Stat(path)
+			return path, err == nil
+		}
+		if !filepath.IsAbs(target) {
+			target = filepath.Join(filepath.Dir(name), target)
+		}
+		name = target
+	}
+	return "", false
+}
+
+func (*driver) Simulated() bool { return false }
+
+func (d *driver) Close() error { return check("shutting NVML down", d.library.Shutdown()) }
+
+func (d *driver) handle(uuid string) (nvml.Device, error) {
+	handle, result := d.library.DeviceGetHandleByUUID(uuid)
+	return handle, check("finding the card", result)
+}
+
+func check(doing string, result nvml.Return) error {
+	if result == nvml.SUCCESS {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", doing, result)
+}

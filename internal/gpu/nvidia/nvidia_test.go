@@ -1,0 +1,153 @@
+package nvidia_test
+
+import (
+	"context"
+	"log"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/kerf-sh/kerf/internal/gpu"
+	"github.com/kerf-sh/kerf/internal/gpu/nvidia"
+	"github.com/kerf-sh/kerf/test/standin/nvml"
+)
+
+// standIn is shared because a process can load only one NVML.
+var standIn *nvml.StandIn
+
+func TestMain(m *testing.M) {
+	root, err := os.MkdirTemp("", "driver-root")
+	if err == nil {
+		standIn, err = nvml.Install(root)
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = os.RemoveAll(root) }()
+	m.Run()
+}
+
+func open(t *testing.T, cards []nvml.Card) gpu.Driver {
+	t.Helper()
+	require.NoError(t, standIn.Set(cards...))
+	driver, err := nvidia.Open(standIn.Root)
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, driver.Close()) })
+	return driver
+}
+
+func TestCardsHaveTheirUsableMemoryPlaceAndLinks(t *testing.T) {
+	cards := []nvml.Card{
+		{UUID: "GPU-a", Model: "NVIDIA A100", MemoryMiB: 40960, ReservedMiB: 600, NVLinkGroup: 1, SwitchGroup: 1},
+		{UUID: "GPU-b", Model: "Tesla T4", MemoryMiB: 15360, NUMA: -1, SwitchGroup: 1},
+		{UUID: "GPU-c", Model: "NVIDIA A100", MemoryMiB: 40960, NUMA: 3, NVLinkGroup: 1, MIG: true},
+	}
+	found, err := open(t, cards).Cards()
+	require.NoError(t, err)
+	require.Equal(t, []gpu.Card{
+		{UUID: "GPU-a", Model: "NVIDIA A100", MemoryBytes: 40360 << 20, ReservedBytes: 600 << 20, NVLinkPeers: []int{2}, SwitchPeers: []int{1}},
+		{UUID: "GPU-b", Index: 1, Model: "Tesla T4", MemoryBytes: 15360 << 20, NUMA: -1, SwitchPeers: []int{0}},
+		{UUID: "GPU-c", Index: 2, Model: "NVIDIA A100", MemoryBytes: 40960 << 20, NUMA: 3, MIG: true, NVLinkPeers: []int{0}},
+	}, found)
+}
+
+func TestALostCardHidesNoOther(t *testing.T) {
+	cards := nvml.Cards(3, "Tesla T4", 15360)
+	cards[1].Lost = true
+	driver := open(t, cards)
+
+	found, err := driver.Cards()
+	require.ErrorContains(t, err, "card 1: opening it: GPU is lost")
+	require.Len(t, found, 2)
+	require.Equal(t, 2, found[1].Index)
+	_, err = driver.Read(cards[1].UUID)
+	require.ErrorContains(t, err, "GPU is lost")
+	require.NoError(t, driver.Probe(cards[2].UUID))
+}
+
+func TestReadingsAndProcesses(t *testing.T) {
+	cards := nvml.Cards(2, "Tesla T4", 15360)
+	cards[0].Utilization, cards[0].Temperature, cards[0].PowerMilliwatts = 75, 61, 52500
+	cards[0].Processes = []nvml.Process{{PID: 30, MemoryMiB: 100}, {PID: 20, MemoryMiB: 200, Utilization: 250}, {PID: 10, MemoryMiB: 300, Utilization: 25}}
+	driver := open(t, cards)
+
+	reading, err := driver.Read(cards[0].UUID)
+	require.NoError(t, err)
+	require.Equal(t, gpu.Reading{MemoryUsedBytes: 600 << 20, Utilization: new(0.75), TemperatureCelsius: new(61.0), PowerWatts: new(52.5)}, reading)
+	processes, err := driver.Processes(cards[0].UUID, time.Time{})
+	require.NoError(t, err)
+	require.Equal(t, []gpu.Process{
+		{PID: 10, MemoryBytes: 300 << 20, Utilization: 0.25}, {PID: 20, MemoryBytes: 200 << 20, Utilization: 1}, {PID: 30, MemoryBytes: 100 << 20},
+	}, processes)
+
+	reading, err = driver.Read(cards[1].UUID)
+	require.NoError(t, err)
+	require.Equal(t, gpu.Reading{Utilization: new(0.0)}, reading, "what is not measured is not zero")
+	processes, err = driver.Processes(cards[1].UUID, time.Now())
+	require.NoError(t, err)
+	require.Empty(t, processes)
+}
+
+func TestProbesNameWhatIsWrong(t *testing.T) {
+	cards := nvml.Cards(3, "Tesla T4", 15360)
+	cards[0].ECCErrors, cards[1].RemapPending, cards[2].Lost = 1, true, true
+	driver := open(t, cards)
+	for i, fault := range []string{"uncorrectable ECC errors", "waiting to be retired", "GPU is lost"} {
+		require.ErrorContains(t, driver.Probe(cards[i].UUID), fault)
+	}
+}
+
+func TestEventsNameTheirCardEvenWhenItIsLost(t *testing.T) {
+	cards := nvml.Cards(2, "Tesla T4", 15360)
+	driver := open(t, cards)
+	events, ended := make(chan gpu.Event, 100), make(chan error)
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() { ended <- driver.Watch(ctx, func(event gpu.Event) { events <- event }) }()
+	defer func() { cancel(); require.NoError(t, <-ended) }()
+
+	// Only events that follow the subscription are reported, and the last card is subscribed last.
+	require.Eventually(t, func() bool {
+		cards[1].XIDs = append(cards[1].XIDs, 13)
+		return standIn.Set(cards...) == nil && len(events) > 0
+	}, time.Minute, 500*time.Millisecond)
+	cards[0].Lost, cards[0].XIDs = true, []int{0, 79}
+	require.NoError(t, standIn.Set(cards...))
+
+	var got []gpu.Event
+	for len(got) < 2 {
+		if event := <-events; event.XID != 13 {
+			got = append(got, event)
+		}
+	}
+	require.Equal(t, []gpu.Event{{UUID: cards[0].UUID}, {UUID: cards[0].UUID, XID: 79}}, got)
+}
+
+func TestAMissingDriverIsNamed(t *testing.T) {
+	_, err := nvidia.Open(t.TempDir())
+	require.ErrorIs(t, err, gpu.ErrNoDriver)
+	require.ErrorContains(t, err, "no libnvidia-ml.so.1 under the driver root")
+
+	require.NoError(t, standIn.Unload())
+	_, err = nvidia.Open(standIn.Root)
+	require.ErrorIs(t, err, gpu.ErrNoDriver)
+	require.ErrorContains(t, err, "Driver Not Loaded")
+
+	require.NoError(t, standIn.Mismatch())
+	_, err = nvidia.Open(standIn.Root)
+	require.ErrorIs(t, err, gpu.ErrNoDriver)
+	require.ErrorIs(t, err, gpu.ErrMismatch)
+}
+
+func TestAbsoluteLinksStayUnderTheDriverRoot(t *testing.T) {
+	require.NoError(t, standIn.Set())
+	root := t.TempDir()
+	require.NoError(t, os.MkdirAll(filepath.Join(root, "usr/lib"), 0o755))
+	require.NoError(t, os.Symlink(filepath.Dir(standIn.Library), filepath.Join(root, "current")))
+	require.NoError(t, os.Symlink("/current/libnvidia-ml.so.1", filepath.Join(root, "usr/lib/libnvidia-ml.so.1")))
+	driver, err := nvidia.Open(root)
+	require.NoError(t, err)
+	require.NoError(t, driver.Close())
+}

@@ -1,0 +1,55 @@
+package nvml
+
+import (
+	"fmt"
+	"strings"
+)
+
+// A Card is what the stand-in says of one GPU. A node may have 64.
+type Card struct {
+	UUID, Model string
+	// MemoryMiB is the total, of which the driver keeps ReservedMiB. What is used is the sum over Processes.
+	MemoryMiB, ReservedMiB int
+	// NUMA is -1 for unknown. Cards with the same NVLinkGroup or SwitchGroup, other than 0, are so linked.
+	NUMA, NVLinkGroup, SwitchGroup int
+
+	// Lost is a card that fell off the bus.
+	Lost, MIG, RemapPending bool
+	ECCErrors               int
+	// XIDs is a history, of up to 64: each one that is added is reported once. 0 is an uncorrectable ECC error.
+	XIDs []int
+
+	// Utilization is a percentage. A Temperature or PowerMilliwatts of 0 is not measured.
+	Utilization, Temperature, PowerMilliwatts int
+	// Processes may be up to 128.
+	Processes []Process
+}
+
+// A Process runs on a card. Utilization is a percentage.
+type Process struct {
+	PID, MemoryMiB, Utilization int
+}
+
+// Cards returns n idle, healthy cards of one model.
+func Cards(n int, model string, memoryMiB int) []Card {
+	cards := make([]Card, n)
+	for i := range cards {
+		cards[i] = Card{UUID: fmt.Sprintf("GPU-%08d-0000-0000-0000-000000000000", i), Model: model, MemoryMiB: memoryMiB}
+	}
+	return cards
+}
+
+func (c Card) write(text *strings.Builder) {
+	bit := map[bool]int{true: 1}
+	fmt.Fprintln(text, "card", c.UUID, c.Model)
+	fmt.Fprintln(text, "memory", c.MemoryMiB, c.ReservedMiB)
+	fmt.Fprintln(text, "place", c.NUMA, c.NVLinkGroup, c.SwitchGroup)
+	fmt.Fprintln(text, "state", bit[c.Lost], bit[c.MIG], c.ECCErrors, bit[c.RemapPending])
+	fmt.Fprintln(text, "readings", c.Utilization, c.Temperature, c.PowerMilliwatts)
+	for _, process := range c.Processes {
+		fmt.Fprintln(text, "process", process.PID, process.MemoryMiB, process.Utilization)
+	}
+	for _, xid := range c.XIDs {
+		fmt.Fprintln(text, "xid", xid)
+	}
+}

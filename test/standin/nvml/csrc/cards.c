@@ -1,0 +1,102 @@
+/* Starting up, and finding the cards and their links. */
+#include "standin.h"
+
+#include <stdio.h>
+#include <string.h>
+
+EXPORT int nvmlInit_v2(void)
+{
+	unsigned count;
+	return count_cards(&count);
+}
+
+EXPORT int nvmlShutdown(void) { return SUCCESS; }
+
+EXPORT const char *nvmlErrorString(int result)
+{
+	switch (result) {
+	case SUCCESS: return "Success";
+	case INVALID_ARGUMENT: return "Invalid Argument";
+	case NOT_SUPPORTED: return "Not Supported";
+	case NOT_FOUND: return "Not Found";
+	case DRIVER_NOT_LOADED: return "Driver Not Loaded";
+	case GPU_IS_LOST: return "GPU is lost";
+	case VERSION_MISMATCH: return "Driver/library version mismatch";
+	default: return "Unknown Error";
+	}
+}
+
+EXPORT int nvmlDeviceGetCount_v2(unsigned *count) { return count_cards(count); }
+
+EXPORT int nvmlDeviceGetHandleByIndex_v2(unsigned index, handle *device)
+{
+	READ_CARD(card, handle_of(index));
+	*device = handle_of(index);
+	return SUCCESS;
+}
+
+EXPORT int nvmlDeviceGetHandleByUUID(const char *uuid, handle *device)
+{
+	for (unsigned index = 0;; index++) {
+		struct card card;
+		int result = read_card(handle_of(index), &card);
+		if (result != SUCCESS && result != GPU_IS_LOST)
+			return result == INVALID_ARGUMENT ? NOT_FOUND : result;
+		if (!strcmp(card.uuid, uuid)) {
+			*device = handle_of(index);
+			return result;
+		}
+	}
+}
+
+EXPORT int nvmlDeviceGetUUID(handle device, char *uuid, unsigned size)
+{
+	READ_CARD(card, device);
+	return (unsigned)snprintf(uuid, size, "%s", card.uuid) < size ? SUCCESS : INSUFFICIENT_SIZE;
+}
+
+EXPORT int nvmlDeviceGetName(handle device, char *name, unsigned size)
+{
+	READ_CARD(card, device);
+	return (unsigned)snprintf(name, size, "%s", card.model) < size ? SUCCESS : INSUFFICIENT_SIZE;
+}
+
+EXPORT int nvmlDeviceGetMigMode(handle device, unsigned *current, unsigned *pending)
+{
+	READ_CARD(card, device);
+	*current = *pending = card.mig;
+	return SUCCESS;
+}
+
+EXPORT int nvmlDeviceGetMemoryAffinity(handle device, unsigned words, unsigned long *nodes, unsigned scope)
+{
+	(void)scope;
+	READ_CARD(card, device);
+	if (card.numa < 0)
+		return NOT_SUPPORTED;
+	memset(nodes, 0, words * sizeof *nodes);
+	nodes[0] = 1UL << card.numa;
+	return SUCCESS;
+}
+
+EXPORT int nvmlDeviceGetP2PStatus(handle first, handle second, int capability, int *status)
+{
+	enum { CAPABILITY_NVLINK = 2, STATUS_OK = 0, STATUS_NOT_SUPPORTED = 5 };
+	READ_CARD(a, first);
+	READ_CARD(b, second);
+	int linked = a.nvlink_group && a.nvlink_group == b.nvlink_group;
+	*status = capability != CAPABILITY_NVLINK || linked ? STATUS_OK : STATUS_NOT_SUPPORTED;
+	return SUCCESS;
+}
+
+EXPORT int nvmlDeviceGetTopologyCommonAncestor(handle first, handle second, int *level)
+{
+	enum { ONE_SWITCH = 10, SAME_NODE = 40, SYSTEM = 50 };
+	READ_CARD(a, first);
+	READ_CARD(b, second);
+	if (a.switch_group && a.switch_group == b.switch_group)
+		*level = ONE_SWITCH;
+	else
+		*level = a.numa == b.numa ? SAME_NODE : SYSTEM;
+	return SUCCESS;
+}
