@@ -23,6 +23,9 @@ type CardUsage struct {
 	Error           string  `json:"error,omitempty"`
 	MemoryUsedBytes int64   `json:"memoryUsedBytes"`
 	Utilization     float64 `json:"utilization"`
+	// TemperatureCelsius and PowerWatts are 0 on a card that does not measure them.
+	TemperatureCelsius float64 `json:"temperatureCelsius,omitempty"`
+	PowerWatts         float64 `json:"powerWatts,omitempty"`
 	// UnattributedBytes is held by processes that belong to no pod.
 	UnattributedBytes int64            `json:"unattributedBytes,omitempty"`
 	Containers        []ContainerUsage `json:"containers,omitempty"`
@@ -37,4 +40,11 @@ type ContainerUsage struct {
 	CoresUsed       float64 `json:"coresUsed"`
 	// Unlimited marks a container that uses the card with no limiter active.
 	Unlimited bool `json:"unlimited,omitempty"`
+	// Ungranted marks a container that uses the card with no share of it.
+	Ungranted bool `json:"ungranted,omitempty"`
+	// OverGrant marks a container that holds more of the card's memory than it was granted.
+	OverGrant bool `json:"overGrant,omitempty"`
+	// ThrottledSeconds and AllocationsRefused are the limiter's running totals.
+	ThrottledSeconds   float64 `json:"throttledSeconds,omitempty"`
+	AllocationsRefused uint64  `json:"allocationsRefused,omitempty"`
 }

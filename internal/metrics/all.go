@@ -1,0 +1,10 @@
+package metrics
+
+//go:generate go run ./reference ../../docs/metrics.md
+
+import "slices"
+
+// All lists every metric, in the order of the reference page.
+func All() []Definition {
+	return slices.Concat(Card(), Container(), Scheduler())
+}

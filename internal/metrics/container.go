@@ -1,0 +1,33 @@
+package metrics
+
+// The monitor's metrics for each container, on each of its cards.
+var (
+	ContainerMemoryGranted = Definition{"kerf_container_memory_granted_bytes", Gauge,
+		"The memory of the container's share; 0 if it uses the card with no share.", containerLabels()}
+	ContainerMemoryUsed = Definition{"kerf_container_memory_used_bytes", Gauge,
+		"Memory held by the container's processes, as the driver counts it.", containerLabels()}
+	ContainerCoresGranted = Definition{"kerf_container_cores_granted_ratio", Gauge,
+		"The part of the card's compute in the container's share; 0 runs on what is spare.", containerLabels()}
+	ContainerCoresUsed = Definition{"kerf_container_cores_used_ratio", Gauge,
+		"The part of the card's time that the container's processes had, as the driver counts it.", containerLabels()}
+	ContainerThrottled = Definition{"kerf_container_throttled_seconds_total", Counter,
+		"Time for which the limiter held the container's launches back.", containerLabels()}
+	ContainerRefusals = Definition{"kerf_container_allocations_refused_total", Counter,
+		"Allocations that the limiter refused because they would pass the share.", containerLabels()}
+	ContainerOverGrant = Definition{"kerf_container_over_grant", Gauge,
+		"1 while the container holds more memory than its share, or uses the card with no share.", containerLabels()}
+	ContainerUnlimited = Definition{"kerf_container_unlimited", Gauge,
+		"1 while the container has more processes on the card than it has under the limiter.", containerLabels()}
+)
+
+// Container lists the metrics of a container on a card.
+func Container() []Definition {
+	return []Definition{
+		ContainerMemoryGranted, ContainerMemoryUsed, ContainerCoresGranted, ContainerCoresUsed,
+		ContainerThrottled, ContainerRefusals, ContainerOverGrant, ContainerUnlimited,
+	}
+}
+
+func containerLabels() []string {
+	return cardLabels("namespace", "pod", "container", "queue")
+}

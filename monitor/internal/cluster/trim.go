@@ -1,0 +1,66 @@
+package cluster
+
+import (
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kerf-sh/kerf/api"
+)
+
+// trim keeps only what the monitor reads, so that its memory does not depend on what users put in their pods.
+func trim(object any) (any, error) {
+	switch object := object.(type) {
+	case *corev1.Node:
+		return &corev1.Node{ObjectMeta: trimMeta(object.ObjectMeta)}, nil
+	case *corev1.Pod:
+		return &corev1.Pod{
+			ObjectMeta: trimMeta(object.ObjectMeta),
+			Spec: corev1.PodSpec{
+				NodeName:            object.Spec.NodeName,
+				InitContainers:      trimEach(object.Spec.InitContainers, trimContainer),
+				Containers:          trimEach(object.Spec.Containers, trimContainer),
+				EphemeralContainers: make([]corev1.EphemeralContainer, len(object.Spec.EphemeralContainers)),
+			},
+			Status: corev1.PodStatus{
+				Phase:                      object.Status.Phase,
+				InitContainerStatuses:      trimEach(object.Status.InitContainerStatuses, trimStatus),
+				ContainerStatuses:          trimEach(object.Status.ContainerStatuses, trimStatus),
+				EphemeralContainerStatuses: trimEach(object.Status.EphemeralContainerStatuses, trimStatus),
+			},
+		}, nil
+	}
+	return object, nil
+}
+
+func trimMeta(meta metav1.ObjectMeta) metav1.ObjectMeta {
+	trimmed := metav1.ObjectMeta{Namespace: meta.Namespace, Name: meta.Name, UID: meta.UID, ResourceVersion: meta.ResourceVersion}
+	for key, value := range meta.Annotations {
+		if strings.Contains(key, api.Prefix) || key == corev1.MirrorPodAnnotationKey {
+			metav1.SetMetaDataAnnotation(&trimmed, key, value)
+		}
+	}
+	return trimmed
+}
+
+func trimContainer(container corev1.Container) corev1.Container {
+	return corev1.Container{Name: container.Name, RestartPolicy: container.RestartPolicy}
+}
+
+func trimStatus(status corev1.ContainerStatus) corev1.ContainerStatus {
+	trimmed := corev1.ContainerStatus{Name: status.Name, ContainerID: status.ContainerID}
+	trimmed.State.Running = status.State.Running
+	if ended := status.State.Terminated; ended != nil {
+		trimmed.State.Terminated = &corev1.ContainerStateTerminated{ExitCode: ended.ExitCode}
+	}
+	return trimmed
+}
+
+func trimEach[T any](items []T, trim func(T) T) []T {
+	trimmed := make([]T, len(items))
+	for i, item := range items {
+		trimmed[i] = trim(item)
+	}
+	return trimmed
+}

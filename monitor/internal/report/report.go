@@ -1,0 +1,90 @@
+// Package report holds what is granted and used on a node at one moment.
+// New fills in what is granted; package measure or package simulate then adds what is used.
+package report
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kerf-sh/kerf/api"
+	"github.com/kerf-sh/kerf/internal/attribution"
+	"github.com/kerf-sh/kerf/internal/gpu"
+)
+
+// A Node is the report on one node's cards.
+type Node struct {
+	Name      string
+	Simulated bool
+	Cards     []*Card
+	// Pods are all the node's pods, since one with no grant may still reach a card.
+	Pods []*corev1.Pod
+}
+
+// A Card is one card's entry in the inventory, what is granted of it, and its use.
+type Card struct {
+	api.Card
+	Granted    api.Charge
+	Containers []*Container
+	// Err says why the card's use is unknown.
+	Err          error
+	Reading      gpu.Reading
+	Unattributed Use
+	Events       Events
+}
+
+// Events counts the errors that the driver reported on a card.
+type Events struct {
+	XIDs, ECCErrors, LastXID uint64
+}
+
+// A Container is one container on one card.
+type Container struct {
+	attribution.Owner
+	Queue string
+	// Share is zero if the container uses the card without one.
+	Share   api.Share
+	Running bool
+	Use     Use
+	// Limited counts the processes in which the limiter is active.
+	Limited   int
+	Throttled time.Duration
+	Refusals  uint64
+}
+
+// A Use is the sum of some processes on one card.
+type Use struct {
+	Processes   int
+	MemoryBytes int64
+	Cores       float64
+}
+
+// Add counts a process in. The driver samples each process apart, so their times can add up to more than all.
+func (u *Use) Add(process gpu.Process) {
+	u.Processes++
+	u.MemoryBytes += process.MemoryBytes
+	u.Cores = min(1, u.Cores+process.Utilization)
+}
+
+// Container returns the owner's entry, which it adds if the owner has no share of the card.
+func (c *Card) Container(owner attribution.Owner) *Container {
+	for _, container := range c.Containers {
+		if container.Owner == owner {
+			return container
+		}
+	}
+	container := &Container{Owner: owner, Running: true}
+	c.Containers = append(c.Containers, container)
+	return container
+}
+
+// Ungranted reports whether the container uses the card with no share of it.
+func (c *Container) Ungranted() bool { return c.Share.UUID == "" }
+
+// OverGrant looks at memory alone, since a container may burst past its cores on an idle card.
+func (c *Container) OverGrant() bool {
+	return c.Ungranted() || c.Use.MemoryBytes > c.Share.MemoryMiB*api.MiB
+}
+
+// Unlimited reports whether some process of the container uses the card with no limiter active.
+func (c *Container) Unlimited() bool { return c.Use.Processes > c.Limited }
