@@ -1,0 +1,35 @@
+package compat
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kerf-sh/kerf/api"
+)
+
+const coschedulingGroup = "scheduling.x-k8s.io/pod-group"
+
+// coscheduling also reads Kubernetes's own spec.schedulingGroup, which grew out of it.
+func coscheduling() translator {
+	membership := func(pod *corev1.Pod) (group, role string) {
+		return firstOf(pod.Labels[coschedulingGroup], schedulingGroup(pod)), ""
+	}
+	return translator{
+		schedulers: []string{"scheduler-plugins-scheduler"},
+		marks: func(pod *corev1.Pod) bool {
+			group, _ := membership(pod)
+			return group != ""
+		},
+		membership: membership,
+		translate: func(t *translation) {
+			t.setLabel(api.LabelPodGroup, Name(t.label(coschedulingGroup)), coschedulingGroup)
+			t.setLabel(api.LabelPodGroup, Name(schedulingGroup(t.pod)), "spec.schedulingGroup")
+		},
+	}
+}
+
+func schedulingGroup(pod *corev1.Pod) string {
+	if group := pod.Spec.SchedulingGroup; group != nil && group.PodGroupName != nil {
+		return *group.PodGroupName
+	}
+	return ""
+}

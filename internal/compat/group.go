@@ -1,0 +1,130 @@
+package compat
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kerf-sh/kerf/api/v1alpha1"
+)
+
+// These are the bounds of the PodGroup CRD.
+const (
+	maxRoles     = 64
+	maxParameter = 999_999_999
+)
+
+// A Group is a foreign gang in Kerf's words.
+type Group struct {
+	Spec v1alpha1.PodGroupSpec
+	// MinResources must fit under the queue's limit before Volcano's clients are told to make pods.
+	MinResources corev1.ResourceList
+	// DisbandAfter, if set, is how long the members wait as a gang before they go one by one.
+	DisbandAfter time.Duration
+	notes
+}
+
+// notes gathers what an object says that Kerf does not honour.
+type notes struct {
+	Warnings []string
+}
+
+func (n *notes) warn(format string, args ...any) {
+	n.Warnings = append(n.Warnings, fmt.Sprintf(format, args...))
+}
+
+// readSpec decodes the object's spec, and warns of each field that is set and is not one of the known.
+func (n *notes) readSpec(object *unstructured.Unstructured, into any, known ...string) error {
+	text, err := json.Marshal(object.Object["spec"])
+	if err == nil {
+		err = json.Unmarshal(text, into)
+	}
+	if err != nil {
+		return fmt.Errorf("spec: %w", err)
+	}
+	fields, _ := object.Object["spec"].(map[string]any)
+	for _, field := range slices.Sorted(maps.Keys(fields)) {
+		blank := slices.Contains([]string{"<nil>", "", "0", "map[]", "[]"}, fmt.Sprint(fields[field]))
+		if !blank && !slices.Contains(known, field) {
+			n.warn("spec.%s is not honoured: Kerf has no such setting", field)
+		}
+	}
+	return nil
+}
+
+func (g *Group) reserveFor(seconds int32) {
+	timeout := v1alpha1.Parameter(strconv.Itoa(int(min(seconds, maxParameter))))
+	g.Spec.SchedulingPolicy = &v1alpha1.SchedulingPolicy{
+		Name:       v1alpha1.TryReserve,
+		Parameters: map[string]v1alpha1.Parameter{v1alpha1.ParameterTimeoutSeconds: timeout},
+	}
+}
+
+// Group translates a PodGroup of any of the Kinds.
+func (o Options) Group(object *unstructured.Unstructured) (Group, error) {
+	var group Group
+	var err error
+	switch object.GroupVersionKind().Group {
+	case CoschedulingAPI:
+		err = group.readCoscheduling(object)
+	case KubernetesAPI:
+		err = group.readKubernetes(object)
+	default:
+		err = o.readVolcanoGroup(&group, object)
+	}
+	if err != nil {
+		return Group{}, err
+	}
+	group.Spec.MinMember = max(group.Spec.MinMember, 1)
+	return group, group.Spec.Validate()
+}
+
+func (g *Group) readCoscheduling(object *unstructured.Unstructured) error {
+	var spec struct {
+		MinMember, ScheduleTimeoutSeconds int32
+		MinResources                      corev1.ResourceList
+	}
+	if err := g.readSpec(object, &spec, "minMember", "scheduleTimeoutSeconds", "minResources"); err != nil {
+		return err
+	}
+	g.Spec.MinMember = spec.MinMember
+	// The timeout bounds how long room is held for the gang. It does not fail it.
+	if spec.ScheduleTimeoutSeconds > 0 {
+		g.reserveFor(spec.ScheduleTimeoutSeconds)
+	}
+	if len(spec.MinResources) > 0 {
+		g.warn("spec.minResources is not used: Kerf tries the members' own requests")
+	}
+	return nil
+}
+
+func (g *Group) readKubernetes(object *unstructured.Unstructured) error {
+	var spec struct {
+		SchedulingPolicy      struct{ Gang struct{ MinCount int32 } }
+		PriorityClassName     string
+		PreemptionPolicy      corev1.PreemptionPolicy
+		SchedulingConstraints struct{ Topology []any }
+		ResourceClaims        []any
+	}
+	err := g.readSpec(object, &spec, "schedulingPolicy", "priorityClassName", "priority", "preemptionPolicy",
+		"schedulingConstraints", "resourceClaims", "podGroupTemplateRef", "workloadRef")
+	switch {
+	case err != nil:
+		return err
+	case len(spec.SchedulingConstraints.Topology) > 0:
+		return errors.New("spec.schedulingConstraints.topology cannot be honoured: use required pod affinity")
+	case len(spec.ResourceClaims) > 0:
+		return errors.New("spec.resourceClaims cannot be honoured: Kerf does not allocate DRA claims")
+	case spec.PreemptionPolicy == corev1.PreemptNever:
+		g.Spec.SchedulingPolicy = &v1alpha1.SchedulingPolicy{Name: v1alpha1.TryReserve}
+	}
+	g.Spec.MinMember, g.Spec.PriorityClassName = spec.SchedulingPolicy.Gang.MinCount, spec.PriorityClassName
+	return nil
+}

@@ -1,0 +1,130 @@
+// Package compat translates what users of Volcano, HAMi, coscheduling and YuniKorn write into Kerf's words.
+// It does no I/O, so the webhook, the scheduler, the device plugin and "kerf convert" all read alike.
+package compat
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/kerf-sh/kerf/api"
+	"github.com/kerf-sh/kerf/internal/spelling"
+)
+
+// A Dialect is another project's way to ask for cards, gangs or queues.
+type Dialect string
+
+// The dialects.
+const (
+	Volcano      Dialect = "volcano"
+	HAMi         Dialect = "hami"
+	Coscheduling Dialect = "coscheduling"
+	YuniKorn     Dialect = "yunikorn"
+)
+
+// Dialects lists them all.
+func Dialects() []Dialect {
+	return []Dialect{Volcano, HAMi, Coscheduling, YuniKorn}
+}
+
+// Options say which dialects are read, and where. The zero value reads none.
+type Options struct {
+	Dialects []Dialect
+	// Namespaces limits a dialect. One with no entry is read everywhere.
+	Namespaces map[Dialect][]string
+	// The memory factors are the MiB in one unit of that project's memory resource. Zero means 1.
+	VolcanoMemoryFactor, HAMiMemoryFactor int64
+	// The defaults are those of HAMi's own configuration.
+	HAMiDefaultMemoryMiB, HAMiDefaultCores int64
+}
+
+// Enabled reports whether the dialect is read in any namespace.
+func (o Options) Enabled(dialect Dialect) bool {
+	return slices.Contains(o.Dialects, dialect)
+}
+
+// EnabledIn reports whether the dialect is read in this namespace.
+func (o Options) EnabledIn(dialect Dialect, namespace string) bool {
+	only := o.Namespaces[dialect]
+	return o.Enabled(dialect) && (len(only) == 0 || slices.Contains(only, namespace))
+}
+
+// AddFlags registers --compat and its settings.
+func (o *Options) AddFlags(flags *pflag.FlagSet) {
+	flags.Func("compat", "comma list of other projects' `dialects` to read: volcano, hami, coscheduling, yunikorn", o.setDialects)
+	flags.Func("compat-namespaces", "read a dialect in these namespaces only, as `DIALECT=NS,NS`; repeat for each dialect", o.setNamespaces)
+	o.AddSizeFlags(flags, "compat-")
+}
+
+// AddSizeFlags registers the settings that change what a foreign request means.
+func (o *Options) AddSizeFlags(flags *pflag.FlagSet, prefix string) {
+	number := func(into *int64, name string, least, most int64, usage string) {
+		flags.Func(prefix+name, usage, func(text string) error {
+			value, err := strconv.ParseInt(text, 10, 64)
+			if err != nil || value < least || value > most {
+				return fmt.Errorf("write a whole number from %d to %d", least, most)
+			}
+			*into = value
+			return nil
+		})
+	}
+	number(&o.VolcanoMemoryFactor, "volcano-memory-factor", 1, api.MaxMemoryMiB, "Volcano's gpuMemoryFactor: the `MiB` in one unit of volcano.sh/vgpu-memory (default 1)")
+	number(&o.HAMiMemoryFactor, "hami-memory-factor", 1, api.MaxMemoryMiB, "HAMi's memoryFactor: the `MiB` in one unit of nvidia.com/gpumem (default 1)")
+	number(&o.HAMiDefaultMemoryMiB, "hami-default-memory", 0, api.MaxMemoryMiB, "HAMi's defaultMemory, in `MiB` (default 0, all of the card)")
+	number(&o.HAMiDefaultCores, "hami-default-cores", 0, 100, "HAMi's defaultCores, in `percent` (default 0)")
+}
+
+func (o *Options) setDialects(text string) error {
+	for _, name := range commaList(text) {
+		dialect, err := parseDialect(name)
+		if err != nil {
+			return err
+		}
+		o.Dialects = append(o.Dialects, dialect)
+	}
+	return nil
+}
+
+func (o *Options) setNamespaces(text string) error {
+	name, list, _ := strings.Cut(text, "=")
+	namespaces := commaList(list)
+	if len(namespaces) == 0 {
+		return fmt.Errorf("write it like %s=team-a,team-b", Volcano)
+	}
+	dialect, err := parseDialect(name)
+	if err != nil {
+		return err
+	}
+	for _, namespace := range namespaces {
+		if len(validation.IsDNS1123Label(namespace)) > 0 {
+			return fmt.Errorf("%q cannot be a namespace's name; repeat the flag for each dialect", namespace)
+		}
+	}
+	if o.Namespaces == nil {
+		o.Namespaces = map[Dialect][]string{}
+	}
+	o.Namespaces[dialect] = append(o.Namespaces[dialect], namespaces...)
+	return nil
+}
+
+func parseDialect(name string) (Dialect, error) {
+	dialect := Dialect(strings.ToLower(strings.TrimSpace(name)))
+	if !slices.Contains(Dialects(), dialect) {
+		return "", spelling.Unknown("dialect", dialect, Dialects())
+	}
+	return dialect, nil
+}
+
+func commaList(text string) []string {
+	var entries []string
+	for entry := range strings.SplitSeq(text, ",") {
+		if entry = strings.TrimSpace(entry); entry != "" {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
+}

@@ -1,0 +1,128 @@
+package compat
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/kerf-sh/kerf/api"
+	"github.com/kerf-sh/kerf/api/v1alpha1"
+)
+
+// total translates one amount of a queue or a quota. Kerf counts total memory in bytes.
+func (v vocabulary) total(name corev1.ResourceName, quantity resource.Quantity) (corev1.ResourceName, resource.Quantity, bool) {
+	switch name {
+	case v.number:
+		return api.ResourceNumber, quantity, true
+	case v.cores:
+		return api.ResourceCores, quantity, true
+	case v.memory:
+		bytes := quantity.DeepCopy()
+		// A count of MiB can pass a million here, so only its size gives away one that was written as 160Gi.
+		if quantity.CmpInt64(1<<30) < 0 {
+			bytes.Mul(v.memoryFactor * api.MiB)
+		}
+		var binary resource.Quantity
+		binary.Add(bytes)
+		binary.Format = resource.BinarySI
+		return api.ResourceMemory, binary, true
+	}
+	return name, quantity, false
+}
+
+// totals translates a queue's amounts, and lists the resources that Kerf's queues do not count.
+func (o Options) totals(foreign corev1.ResourceList) (totals corev1.ResourceList, left []corev1.ResourceName) {
+	for _, original := range slices.Sorted(maps.Keys(foreign)) {
+		name, quantity := original, foreign[original]
+		for _, v := range o.vocabularies() {
+			name, quantity, _ = v.total(name, quantity)
+		}
+		if !slices.Contains(v1alpha1.QueueResources(), name) {
+			left = append(left, original)
+			continue
+		}
+		if totals == nil {
+			totals = corev1.ResourceList{}
+		}
+		// Two dialects' allowances of one thing are both still there to be used.
+		sum := totals[name]
+		sum.Add(quantity)
+		totals[name] = sum
+	}
+	return totals, left
+}
+
+func (o Options) queueTotals(queue *Queue, field string, foreign corev1.ResourceList) corev1.ResourceList {
+	totals, left := o.totals(foreign)
+	for _, name := range left {
+		queue.warn("%s: %s is not honoured: Kerf's queues count CPU, memory and shares of cards", field, name)
+	}
+	return totals
+}
+
+// VolcanoTotals writes a queue's amounts as Volcano does.
+func (o Options) VolcanoTotals(totals corev1.ResourceList) corev1.ResourceList {
+	words, foreign := o.volcanoVocabulary(), corev1.ResourceList{}
+	for name, quantity := range totals {
+		switch name {
+		case api.ResourceNumber:
+			foreign[words.number] = quantity
+		case api.ResourceCores:
+			foreign[words.cores] = quantity
+		case api.ResourceMemory:
+			foreign[words.memory] = *resource.NewQuantity(quantity.Value()/api.MiB/words.memoryFactor, resource.DecimalSI)
+		default:
+			foreign[name] = quantity
+		}
+	}
+	return foreign
+}
+
+// QuotaQueueName names the queue that stands in for a namespace's quotas.
+func QuotaQueueName(namespace string) string {
+	return Name("quota." + namespace)
+}
+
+// QuotaQueue returns the queue that enforces what a namespace's ResourceQuotas say of foreign card resources,
+// which translated pods no longer name. It also returns the names of those quotas; with none, there is no queue.
+func (o Options) QuotaQueue(namespace string, quotas []corev1.ResourceQuota) (queue Queue, sources []string) {
+	queue = Queue{
+		Name: QuotaQueueName(namespace),
+		Spec: v1alpha1.QueueSpec{Weight: 1, Limit: corev1.ResourceList{}, Reclaimable: new(true), Namespaces: []string{namespace}},
+	}
+	here := o
+	here.Dialects = slices.DeleteFunc(slices.Clone(o.Dialects), func(d Dialect) bool { return !o.EnabledIn(d, namespace) })
+	for _, quota := range quotas {
+		for _, key := range slices.Sorted(maps.Keys(quota.Spec.Hard)) {
+			bare := corev1.ResourceName(strings.TrimPrefix(strings.TrimPrefix(string(key), "requests."), "limits."))
+			for _, v := range here.vocabularies() {
+				if slices.Contains(v.names(), bare) {
+					sources = append(sources, quota.Name)
+					queue.limitBy(v, &quota, key, bare)
+				}
+			}
+		}
+	}
+	slices.Sort(sources)
+	return queue, slices.Compact(sources)
+}
+
+func (q *Queue) limitBy(v vocabulary, quota *corev1.ResourceQuota, key, bare corev1.ResourceName) {
+	name, limit, ok := v.total(bare, quota.Spec.Hard[key])
+	switch {
+	case !ok:
+		q.warn("ResourceQuota %s: %s no longer binds: limit %s instead", quota.Name, key, v.memory)
+		return
+	case len(quota.Spec.Scopes) > 0 || quota.Spec.ScopeSelector != nil:
+		q.warn("ResourceQuota %s: %s no longer binds, since a Queue has no scopes: give those pods a Queue of their own", quota.Name, key)
+		return
+	case name == api.ResourceMemory && limit.CmpInt64(64*api.MiB) < 0:
+		limit = resource.Quantity{} // A Queue refuses so small a total, and no share would fit under it.
+	}
+	if tighter, ok := q.Spec.Limit[name]; !ok || limit.Cmp(tighter) < 0 {
+		q.Spec.Limit[name] = limit
+	}
+}

@@ -1,0 +1,89 @@
+package compat
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kerf-sh/kerf/api/v1alpha1"
+)
+
+// VolcanoRootQueue is the top of Volcano's tree. It stands for the cluster, so Kerf has no queue for it.
+const VolcanoRootQueue = "root"
+
+func (o Options) readVolcanoGroup(g *Group, object *unstructured.Unstructured) error {
+	var spec struct {
+		MinMember                int32
+		MinTaskMember            map[string]int32
+		MinResources             corev1.ResourceList
+		Queue, PriorityClassName string
+		NetworkTopology          *struct{ Mode string }
+	}
+	if err := g.readSpec(object, &spec, "minMember", "minTaskMember", "minResources", "queue", "priorityClassName"); err != nil {
+		return err
+	}
+	if spec.NetworkTopology != nil && spec.NetworkTopology.Mode != "soft" {
+		return errors.New("spec.networkTopology in hard mode cannot be honoured: use required pod affinity, or mode: soft")
+	}
+	g.Spec = v1alpha1.PodGroupSpec{MinMember: spec.MinMember, Queue: Name(spec.Queue), PriorityClassName: spec.PriorityClassName}
+	var sum int64
+	for _, role := range slices.Sorted(maps.Keys(spec.MinTaskMember)) {
+		if members := spec.MinTaskMember[role]; members > 0 && role != "" {
+			g.Spec.TaskGroups = append(g.Spec.TaskGroups, v1alpha1.TaskGroup{GroupName: roleName(role), MinMember: members})
+			sum += int64(members)
+		}
+	}
+	if sum > int64(spec.MinMember) {
+		g.warn("spec.minTaskMember is ignored, as under Volcano, since it adds up to more than minMember")
+		g.Spec.TaskGroups = nil
+	}
+	if len(g.Spec.TaskGroups) > maxRoles {
+		return fmt.Errorf("spec.minTaskMember has %d roles; the limit is %d", len(g.Spec.TaskGroups), maxRoles)
+	}
+	// A resource that no queue can limit can hold no group back, so leaving it out needs no warning.
+	g.MinResources, _ = o.totals(spec.MinResources)
+
+	annotations := &translation{pod: &corev1.Pod{}, inherited: object.GetAnnotations()}
+	annotations.unhonoured(volcanoUnhonoured())
+	g.Warnings = append(g.Warnings, annotations.Warnings...)
+	return nil
+}
+
+// A Queue is a foreign queue in Kerf's words.
+type Queue struct {
+	Name string
+	Spec v1alpha1.QueueSpec
+	notes
+}
+
+// Queue translates a Queue of Volcano or kube-batch.
+func (o Options) Queue(object *unstructured.Unstructured) (Queue, error) {
+	var spec struct {
+		Weight                  int32
+		Capability              corev1.ResourceList
+		Guarantee               struct{ Resource corev1.ResourceList }
+		Parent, DequeueStrategy string
+		Reclaimable             *bool
+	}
+	queue := Queue{Name: Name(object.GetName())}
+	if err := queue.readSpec(object, &spec, "weight", "capability", "guarantee", "parent", "reclaimable", "dequeueStrategy"); err != nil {
+		return Queue{}, err
+	}
+	queue.Spec = v1alpha1.QueueSpec{
+		Weight:      max(spec.Weight, 1),
+		Guarantee:   o.queueTotals(&queue, "spec.guarantee.resource", spec.Guarantee.Resource),
+		Limit:       o.queueTotals(&queue, "spec.capability", spec.Capability),
+		Reclaimable: new(spec.Reclaimable == nil || *spec.Reclaimable),
+	}
+	if spec.Parent != VolcanoRootQueue {
+		queue.Spec.Parent = Name(spec.Parent)
+	}
+	if spec.DequeueStrategy == "fifo" {
+		queue.warn("spec.dequeueStrategy: fifo is not honoured: later work may use room that a waiting group cannot")
+	}
+	return queue, queue.Spec.Validate()
+}
