@@ -1,8 +1,10 @@
 # `make help` lists the targets. Parts of the project add their own in mk/.
 
-VERSION ?= $(shell git describe --tags --always --dirty --match 'v*' 2>/dev/null || echo devel)
-LDFLAGS = -s -w -X github.com/kerf-sh/kerf/internal/version.stamped=$(VERSION)
+RELEASE := $(shell sed -n 's/^appVersion: //p' charts/kerf/Chart.yaml)
+VERSION ?= v$(RELEASE)$(addprefix +,$(shell git describe --always --dirty --exclude '*' 2>/dev/null))
 PROGRAMS := kerf-scheduler kerf-device-plugin kerf-monitor kerf
+
+go_build = go build -buildvcs=false -ldflags '-s -w -X github.com/kerf-sh/kerf/internal/version.stamped=$(VERSION)'
 
 # $(call tool,NAME) runs helm, golangci-lint or a Kubernetes program, and first gets it if the machine lacks it.
 tool = "$$(go run ./test/internal/which $(1))"
@@ -17,15 +19,16 @@ help: ## List the targets
 build: $(PROGRAMS:%=bin/%) bin/libkerf.so ## Build the programs and the limiter into bin/
 
 $(PROGRAMS:%=bin/%): bin/%:
-	go build -buildvcs=false -ldflags '$(LDFLAGS)' -o $@ ./cmd/$*
+	$(go_build) -o $@ ./cmd/$*
 
-# Tests start programs whose sources Go's test cache cannot see, hence -count=1.
+# Tests start programs whose sources Go's test cache cannot see, hence -count=1. Vetting is part of lint.
 test: ## Run the unit, property and integration tests with the race detector
-	go test -race -count=1 -timeout 30m ./...
+	go test -race -vet=off -count=1 -timeout 30m ./...
 
 lint: ## Check the Go, the C and the chart
-	go vet ./...
+	go vet -tags e2e ./...
 	$(call tool,golangci-lint) run
+	$(call tool,helm) lint --strict --kube-version 1.34.0 charts/kerf
 
 generate: ## Rewrite the generated files
 	go generate ./...

@@ -1,0 +1,31 @@
+{{- /* After `helm uninstall`, takes Kerf's annotation and capacity off every node. */}}
+{{- $hook := dict "helm.sh/hook" "post-delete" "helm.sh/hook-delete-policy" "before-hook-creation,hook-succeeded" }}
+{{- $self := dict "root" . "component" "cleanup" "annotations" $hook -}}
+{{ include "kerf.account" $self }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {{- include "kerf.clusterMetadata" $self | nindent 2 }}
+rules:
+  - {apiGroups: [""], resources: [nodes], verbs: [list]}
+  - {apiGroups: [""], resources: [nodes/status], verbs: [patch]}
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {{- include "kerf.metadata" $self | nindent 2 }}
+spec:
+  backoffLimit: 3
+  template:
+    metadata:
+      labels: {{- include "kerf.selectorLabels" $self | nindent 8 }}
+    spec:
+      serviceAccountName: {{ include "kerf.name" $self }}
+      restartPolicy: Never
+      {{- include "kerf.placement" .Values.scheduler | nindent 6 }}
+      containers:
+        - name: cleanup
+          {{- include "kerf.image" . | nindent 10 }}
+          command: [kerf-device-plugin, cleanup]
+          resources:
+            requests: {cpu: 10m, memory: 64Mi}
+          securityContext: {{- include "kerf.confined" 65532 | nindent 12 }}

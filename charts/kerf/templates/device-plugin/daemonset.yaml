@@ -1,0 +1,93 @@
+{{- $self := dict "root" . "component" "device-plugin" }}
+{{- $nodes := .Values.nodes }}
+{{- $real := not .Values.simulatedCards }}
+{{- $config := pick .Values.devicePlugin "defaults" "pools" | toYaml }}
+{{- $cdi := false }}
+{{- range append .Values.devicePlugin.pools .Values.devicePlugin.defaults }}
+{{- $cdi = or $cdi (and $real (eq (.handOver | default "") "cdi")) }}
+{{- end -}}
+apiVersion: v1
+kind: ConfigMap
+metadata: {{- include "kerf.metadata" $self | nindent 2 }}
+data:
+  config.yaml: | {{- $config | nindent 4 }}
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {{- include "kerf.metadata" $self | nindent 2 }}
+spec:
+  selector:
+    matchLabels: {{- include "kerf.selectorLabels" $self | nindent 6 }}
+  updateStrategy:
+    # Two plugins on one node would fight over the kubelet's socket.
+    rollingUpdate: {maxSurge: 0, maxUnavailable: 10%}
+  template:
+    metadata:
+      labels: {{- include "kerf.selectorLabels" $self | nindent 8 }}
+      annotations:
+        checksum/config: {{ sha256sum $config | quote }}
+    spec:
+      serviceAccountName: {{ include "kerf.name" $self }}
+      priorityClassName: system-node-critical
+      {{- include "kerf.placement" $nodes | nindent 6 }}
+      # NVML names processes by their IDs on the host.
+      hostPID: {{ and $real .Values.limiter.enabled }}
+      containers:
+        - name: device-plugin
+          {{- include "kerf.image" . | nindent 10 }}
+          command: [kerf-device-plugin]
+          args:
+            - --config=/etc/kerf/config.yaml
+            - --state-dir={{ $nodes.stateDir }}
+            - --limiter={{ .Values.limiter.enabled }}
+            - --limiter-library=/usr/lib/kerf/libkerf.so
+            {{- with .Values.limiter.offNamespaces }}
+            - --limiter-off-namespaces={{ join "," . }}
+            {{- end }}
+            {{- if $real }}
+            - --driver-root=/driver-root
+            {{- else }}
+            - --simulated-cards={{ .Values.simulatedCards }}
+            {{- end }}
+            {{- include "kerf.compatArgs" . | nindent 12 }}
+            {{- range .Values.devicePlugin.extraArgs }}
+            - {{ . | quote }}
+            {{- end }}
+          env: {{- include "kerf.nodeNameEnv" . | nindent 12 }}
+          ports:
+            - {name: health, containerPort: 8081}
+          {{- include "kerf.probes" "health" | nindent 10 }}
+          resources: {{- toYaml .Values.devicePlugin.resources | nindent 12 }}
+          # The kubelet's sockets belong to root.
+          securityContext: {{- include ($real | ternary "kerf.withCards" "kerf.confined") 0 | nindent 12 }}
+          volumeMounts:
+            - {name: config, mountPath: /etc/kerf, readOnly: true}
+            - {name: device-plugins, mountPath: /var/lib/kubelet/device-plugins}
+            - {name: pod-resources, mountPath: /var/lib/kubelet/pod-resources, readOnly: true}
+            # At the host's own path, since the plugin tells the runtime to mount files from it.
+            - {name: state, mountPath: {{ $nodes.stateDir | quote }}}
+            {{- if $real }}
+            {{- include "kerf.driverMount" . | nindent 12 }}
+            {{- end }}
+            {{- if $cdi }}
+            - {name: cdi-static, mountPath: /etc/cdi, readOnly: true}
+            - {name: cdi-dynamic, mountPath: /var/run/cdi, readOnly: true}
+            {{- end }}
+      volumes:
+        - name: config
+          configMap: {name: {{ include "kerf.name" $self }}}
+        - name: device-plugins
+          hostPath: {path: "{{ $nodes.kubeletDir }}/device-plugins", type: Directory}
+        - name: pod-resources
+          hostPath: {path: "{{ $nodes.kubeletDir }}/pod-resources", type: Directory}
+        - name: state
+          hostPath: {path: {{ $nodes.stateDir | quote }}, type: DirectoryOrCreate}
+        {{- if $real }}
+        {{- include "kerf.driverVolume" . | nindent 8 }}
+        {{- end }}
+        {{- if $cdi }}
+        - name: cdi-static
+          hostPath: {path: /etc/cdi, type: DirectoryOrCreate}
+        - name: cdi-dynamic
+          hostPath: {path: /var/run/cdi, type: DirectoryOrCreate}
+        {{- end }}

@@ -1,0 +1,49 @@
+{{- if .Values.monitor.enabled }}
+{{- $self := dict "root" . "component" "monitor" }}
+{{- $real := not .Values.simulatedCards -}}
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {{- include "kerf.metadata" $self | nindent 2 }}
+spec:
+  selector:
+    matchLabels: {{- include "kerf.selectorLabels" $self | nindent 6 }}
+  updateStrategy:
+    rollingUpdate: {maxUnavailable: 10%}
+  template:
+    metadata:
+      labels: {{- include "kerf.selectorLabels" $self | nindent 8 }}
+    spec:
+      serviceAccountName: {{ include "kerf.name" $self }}
+      {{- include "kerf.placement" .Values.nodes | nindent 6 }}
+      # NVML names processes by their IDs on the host.
+      hostPID: {{ $real }}
+      containers:
+        - name: monitor
+          {{- include "kerf.image" . | nindent 10 }}
+          command: [kerf-monitor]
+          args:
+            {{- if $real }}
+            - --driver-root=/driver-root
+            - --limiter-dir={{ if .Values.limiter.enabled }}/state/limiter{{ end }}
+            {{- else }}
+            - --simulate
+            {{- end }}
+            {{- range .Values.monitor.extraArgs }}
+            - {{ . | quote }}
+            {{- end }}
+          env: {{- include "kerf.nodeNameEnv" . | nindent 12 }}
+          ports:
+            - {name: metrics, containerPort: 9394}
+          {{- include "kerf.probes" "metrics" | nindent 10 }}
+          resources: {{- toYaml .Values.monitor.resources | nindent 12 }}
+          securityContext: {{- include ($real | ternary "kerf.withCards" "kerf.confined") 65532 | nindent 12 }}
+          {{- if $real }}
+          volumeMounts:
+            - {name: state, mountPath: /state, readOnly: true}
+            {{- include "kerf.driverMount" . | nindent 12 }}
+      volumes:
+        - name: state
+          hostPath: {path: {{ .Values.nodes.stateDir | quote }}, type: DirectoryOrCreate}
+        {{- include "kerf.driverVolume" . | nindent 8 }}
+          {{- end }}
+{{- end }}

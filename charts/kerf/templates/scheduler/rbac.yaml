@@ -1,0 +1,38 @@
+{{- $self := dict "root" . "component" "scheduler" -}}
+{{ include "kerf.account" $self }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {{- include "kerf.clusterMetadata" $self | nindent 2 }}
+rules:
+  - apiGroups: [""]
+    resources: [pods, nodes, namespaces, persistentvolumes, persistentvolumeclaims]
+    verbs: [get, list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments]
+    verbs: [get, list, watch]
+  - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [get, list, watch]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, list, watch]}
+  - {apiGroups: [kerf.sh], resources: [podgroups, queues], verbs: [get, list, watch]}
+  - {apiGroups: [kerf.sh], resources: [podgroups/status, queues/status], verbs: [patch]}
+  - {apiGroups: [""], resources: [pods/binding, pods/eviction], verbs: [create]}
+  # To fence a bind that may still land, and to say why a pod waits.
+  - {apiGroups: [""], resources: [pods, pods/status], verbs: [patch]}
+  # To bind claims that wait for their first consumer.
+  - {apiGroups: [""], resources: [persistentvolumes, persistentvolumeclaims], verbs: [update]}
+  - {apiGroups: [""], resources: [events], verbs: [create, patch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {{- include "kerf.metadata" $self | nindent 2 }}
+rules:
+  # RBAC cannot limit a create to a name.
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [kerf-scheduler], verbs: [get, update]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {{- include "kerf.metadata" $self | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ include "kerf.name" $self }}}
+subjects:
+  - {kind: ServiceAccount, namespace: {{ .Release.Namespace | quote }}, name: {{ include "kerf.name" $self }}}

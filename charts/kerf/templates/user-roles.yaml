@@ -1,0 +1,13 @@
+{{- /* Whoever may view or edit a namespace may do the same with its groups. Queues stay with administrators. */}}
+{{- range $role, $verbs := dict "view" (list "get" "list" "watch") "edit" (list "create" "update" "patch" "delete" "deletecollection") }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ include "kerf.fullname" $ }}-{{ $role }}
+  labels:
+    {{- include "kerf.labels" $ | nindent 4 }}
+    rbac.authorization.k8s.io/aggregate-to-{{ $role }}: "true"
+rules:
+  - {apiGroups: [kerf.sh], resources: [podgroups], verbs: {{ toJson $verbs }}}
+{{- end }}
