@@ -9,7 +9,7 @@ var (
 	ContainerCoresGranted = Definition{"kerf_container_cores_granted_ratio", Gauge,
 		"The part of the card's compute in the container's share; 0 runs on what is spare.", containerLabels()}
 	ContainerCoresUsed = Definition{"kerf_container_cores_used_ratio", Gauge,
-		"The part of the card's time that the container's processes had, as the driver counts it.", containerLabels()}
+		"The part of the card's time that the container's processes had, if the driver measures it by process.", containerLabels()}
 	ContainerThrottled = Definition{"kerf_container_throttled_seconds_total", Counter,
 		"Time for which the limiter held the container's launches back.", containerLabels()}
 	ContainerRefusals = Definition{"kerf_container_allocations_refused_total", Counter,

@@ -62,7 +62,7 @@ func collectCard(s series, card *report.Card) {
 	}
 	s.set(metrics.CardMemoryUsed, float64(card.Reading.MemoryUsedBytes))
 	s.set(metrics.CardMemoryUnattributed, float64(card.Unattributed.MemoryBytes))
-	s.set(metrics.CardCoresUnattributed, card.Unattributed.Cores)
+	s.setIfMeasured(metrics.CardCoresUnattributed, cores(card.Unattributed))
 	s.setIfMeasured(metrics.CardUtilization, card.Reading.Utilization)
 	s.setIfMeasured(metrics.CardTemperature, card.Reading.TemperatureCelsius)
 	s.setIfMeasured(metrics.CardPower, card.Reading.PowerWatts)
@@ -77,7 +77,14 @@ func collectContainer(s series, card *report.Card, container *report.Container) 
 		return
 	}
 	s.set(metrics.ContainerMemoryUsed, float64(container.Use.MemoryBytes))
-	s.set(metrics.ContainerCoresUsed, container.Use.Cores)
+	s.setIfMeasured(metrics.ContainerCoresUsed, cores(container.Use))
 	s.flag(metrics.ContainerOverGrant, container.OverGrant())
 	s.flag(metrics.ContainerUnlimited, container.Unlimited())
+}
+
+func cores(use report.Use) *float64 {
+	if use.CoresUnknown {
+		return nil
+	}
+	return &use.Cores
 }

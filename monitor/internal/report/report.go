@@ -57,6 +57,8 @@ type Use struct {
 	Processes   int
 	MemoryBytes int64
 	Cores       float64
+	// CoresUnknown is set on a card that does not measure its time by process.
+	CoresUnknown bool
 }
 
 // Add counts a process in. The driver samples each process apart, so their times can add up to more than all.
@@ -64,6 +66,7 @@ func (u *Use) Add(process gpu.Process) {
 	u.Processes++
 	u.MemoryBytes += process.MemoryBytes
 	u.Cores = min(1, u.Cores+process.Utilization)
+	u.CoresUnknown = u.CoresUnknown || process.NoUtilization
 }
 
 // Container returns the owner's entry, which it adds if the owner has no share of the card.
