@@ -15,8 +15,10 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/kerf-sh/kerf/api"
 	"github.com/kerf-sh/kerf/internal/gpu/drivers"
 	"github.com/kerf-sh/kerf/monitor/internal/cluster"
 	"github.com/kerf-sh/kerf/monitor/internal/export"
@@ -38,6 +40,8 @@ type Options struct {
 	DriverRoot, ProcRoot string
 	// LimiterDir is the limiter's state directory, or empty if the limiter is off.
 	LimiterDir string
+	// Adopt, if set, reads the grant that another system gave a pod that has none from Kerf.
+	Adopt func(*corev1.Pod) (grant api.Grant, found bool, err error)
 }
 
 const (
@@ -82,7 +86,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err != nil {
 		return fmt.Errorf("--bind-address: %w", err)
 	}
-	view, err := cluster.Watch(ctx, config, options.Nodes)
+	view, err := cluster.Watch(ctx, config, options.Nodes, options.Adopt)
 	if err != nil {
 		return errors.Join(err, listener.Close())
 	}

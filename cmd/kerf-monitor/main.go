@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/kerf-sh/kerf/internal/compat"
 	"github.com/kerf-sh/kerf/internal/limiter"
 	"github.com/kerf-sh/kerf/internal/version"
 	"github.com/kerf-sh/kerf/monitor"
@@ -30,6 +31,7 @@ func main() {
 func newCommand() *cobra.Command {
 	var options monitor.Options
 	var nodes string
+	var dialects compat.Options
 	kubeconfig := clientcmd.NewDefaultClientConfigLoadingRules()
 	command := &cobra.Command{
 		Use:          "kerf-monitor",
@@ -42,7 +44,7 @@ func newCommand() *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("finding the cluster (outside one, set --kubeconfig): %w", err)
 			}
-			options.Nodes = strings.Split(nodes, ",")
+			options.Nodes, options.Adopt = strings.Split(nodes, ","), dialects.Adopt
 			return monitor.Run(command.Context(), config, options)
 		},
 	}
@@ -55,5 +57,6 @@ func newCommand() *cobra.Command {
 	flags.StringVar(&options.DriverRoot, "driver-root", "/", "where the NVIDIA driver's files are seen")
 	flags.StringVar(&options.ProcRoot, "proc-root", "/proc", "where the host's /proc is seen")
 	flags.StringVar(&options.LimiterDir, "limiter-dir", limiter.DefaultRoot, "the limiter's state directory; empty if the limiter is off")
+	dialects.AddFlags(flags)
 	return command
 }

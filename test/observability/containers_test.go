@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kerf-sh/kerf/api"
@@ -125,6 +126,25 @@ func TestUseOutsideAnyShareShowsAsSuch(t *testing.T) {
 			{Namespace: n.name, Pod: "stowaway", Container: "main", MemoryUsedBytes: 2 * gib, CoresUsed: 0.2, Unlimited: true, OverGrant: true, Ungranted: true},
 		}},
 	}}}, usageOf(t, monitor))
+}
+
+func TestAPodAdoptedFromVolcanoCountsAsGranted(t *testing.T) {
+	t.Parallel()
+	n := newNode(t, sharedPlane(t), 2)
+	_, err := n.client.CoreV1().Pods(n.name).Create(t.Context(), &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Name: "old", Annotations: map[string]string{"volcano.sh/vgpu-ids-new": n.cards[1].UUID + ",NVIDIA,4096,25:"}},
+		Spec: corev1.PodSpec{NodeName: n.name, Containers: []corev1.Container{{
+			Name: "main", Image: "example",
+			Resources: corev1.ResourceRequirements{Limits: corev1.ResourceList{"volcano.sh/vgpu-number": resource.MustParse("1")}},
+		}}},
+	}, metav1.CreateOptions{})
+	require.NoError(t, err)
+	n.process(cgroupOf(n.setStatus("old", run), "main"), 1, 1024, 10)
+	n.tellDriver()
+	n.monitor("--compat=volcano").eventually(t, func(t *assert.CollectT, p page) {
+		assert.Equal(t, figures{"0": 0, "1": 4 * gib}, p.by("kerf_card_memory_granted_bytes", "card"))
+		assert.Equal(t, figures{"old": 0}, p.by("kerf_container_over_grant", "pod"))
+	})
 }
 
 func usageOf(t require.TestingT, monitor server) []api.NodeUsage {

@@ -31,8 +31,8 @@ type View struct {
 	nodes, pods cache.SharedInformer
 }
 
-// Watch follows the named nodes until the context ends.
-func Watch(ctx context.Context, config *rest.Config, names []string) (*View, error) {
+// Watch follows the named nodes until the context ends. Adopt may be nil.
+func Watch(ctx context.Context, config *rest.Config, names []string, adopt Adopt) (*View, error) {
 	client, err := coreClient(config)
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
@@ -47,7 +47,7 @@ func Watch(ctx context.Context, config *rest.Config, names []string) (*View, err
 		pods:  cache.NewSharedInformer(cache.NewListWatchFromClient(client, "pods", metav1.NamespaceAll, pods), &corev1.Pod{}, 0),
 	}
 	for _, informer := range []cache.SharedInformer{view.nodes, view.pods} {
-		if err := informer.SetTransform(trim); err != nil {
+		if err := informer.SetTransform(adopt.trim); err != nil {
 			return nil, err
 		}
 		go informer.RunWithContext(ctx)

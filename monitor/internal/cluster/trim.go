@@ -9,12 +9,26 @@ import (
 	"github.com/kerf-sh/kerf/api"
 )
 
+// Adopt reads the grant that another system gave a pod.
+type Adopt func(*corev1.Pod) (grant api.Grant, found bool, err error)
+
+// record gives an adopted pod's copy a grant of the ordinary kind, while the fields that it is read from are still there.
+func (adopt Adopt) record(pod *corev1.Pod) {
+	if adopt == nil || metav1.HasAnnotation(pod.ObjectMeta, api.AnnotationGrant) {
+		return
+	}
+	if grant, found, err := adopt(pod); found && err == nil {
+		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, api.AnnotationGrant, grant.Encode())
+	}
+}
+
 // trim keeps only what the monitor reads, so that its memory does not depend on what users put in their pods.
-func trim(object any) (any, error) {
+func (adopt Adopt) trim(object any) (any, error) {
 	switch object := object.(type) {
 	case *corev1.Node:
 		return &corev1.Node{ObjectMeta: trimMeta(object.ObjectMeta)}, nil
 	case *corev1.Pod:
+		adopt.record(object)
 		return &corev1.Pod{
 			ObjectMeta: trimMeta(object.ObjectMeta),
 			Spec: corev1.PodSpec{
