@@ -6,7 +6,7 @@ apiVersion: v1
 kind: ConfigMap
 metadata:
   name: {{ include "kerf.fullname" $ }}-dashboard-{{ base $path | trimPrefix "kerf-" | trimSuffix ".json" }}
-  namespace: {{ $options.namespace | default $.Release.Namespace }}
+  namespace: {{ $options.namespace | default $.Release.Namespace | quote }}
   labels:
     {{- merge (dict) $options.labels (include "kerf.labels" $ | fromYaml) | toYaml | nindent 4 }}
   {{- with $options.annotations }}
