@@ -1,6 +1,7 @@
 package observability
 
 import (
+	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -19,4 +20,17 @@ func TestAlertsFireWhenTheyShouldAndNotOtherwise(t *testing.T) {
 	t.Parallel()
 	promtool(t, "", "check", "rules", "--lint-fatal", chart+"/rules/alerts.yaml")
 	promtool(t, "", "test", "rules", "testdata/alerts.yaml")
+}
+
+func TestTheManualsJoinWithDCGMFindsEachContainersCards(t *testing.T) {
+	t.Parallel()
+	manual, err := os.ReadFile("../../docs/monitoring.md")
+	require.NoError(t, err)
+	_, rest, found := strings.Cut(string(manual), "```promql")
+	require.True(t, found)
+	query, _, _ := strings.Cut(rest, "```")
+	cases, err := os.ReadFile("testdata/join.yaml")
+	require.NoError(t, err)
+	require.Contains(t, strings.Join(strings.Fields(string(cases)), " "), strings.Join(strings.Fields(query), " "))
+	promtool(t, "", "test", "rules", "testdata/join.yaml")
 }
