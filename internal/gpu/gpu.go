@@ -19,7 +19,7 @@ var ErrMismatch = errors.New("the library does not match the kernel module")
 // A Driver is safe for concurrent use. An error about one card says nothing of the others.
 type Driver interface {
 	// Cards lists the cards that can be identified, by index. Those that cannot are named in the
-	// error, which then comes beside the rest.
+	// error, which then comes beside the rest. It is ErrNoDriver if the driver itself has gone.
 	Cards() ([]Card, error)
 	// Read measures a whole card.
 	Read(uuid string) (Reading, error)

@@ -14,8 +14,8 @@ import (
 // Cards does its own walk, since go-nvlib's stops at the first card that fails.
 func (d *driver) Cards() ([]gpu.Card, error) {
 	count, result := d.library.DeviceGetCount()
-	if err := check("counting the cards", result); err != nil {
-		return nil, err
+	if result != nvml.SUCCESS {
+		return nil, fmt.Errorf("%w: counting the cards: %w", gpu.ErrNoDriver, result)
 	}
 	var cards []gpu.Card
 	var handles []nvml.Device

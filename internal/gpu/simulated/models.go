@@ -35,9 +35,14 @@ func models() []model {
 	}
 }
 
-// parse reads a list such as "4xA100-40GB,2xT4", and returns each card's model.
-func parse(spec string) ([]model, error) {
-	var cards []model
+type cardSpec struct {
+	model
+	faulty bool
+}
+
+// parse reads a list such as "4xA100-40GB,1xT4:faulty".
+func parse(spec string) ([]cardSpec, error) {
+	var cards []cardSpec
 	for entry := range strings.SplitSeq(spec, ",") {
 		number, name, found := strings.Cut(strings.ToLower(strings.TrimSpace(entry)), "x")
 		count, err := strconv.Atoi(number)
@@ -47,12 +52,13 @@ func parse(spec string) ([]model, error) {
 		if count > maxCards-len(cards) {
 			return nil, fmt.Errorf("a node may have at most %d cards", maxCards)
 		}
+		name, faulty := strings.CutSuffix(name, ":faulty")
 		chosen, err := modelNamed(name)
 		if err != nil {
 			return nil, err
 		}
 		for range count {
-			cards = append(cards, chosen)
+			cards = append(cards, cardSpec{chosen, faulty})
 		}
 	}
 	return cards, nil
@@ -70,13 +76,13 @@ func modelNamed(name string) (model, error) {
 }
 
 // build lays the cards out as a two-socket server does: half on each NUMA node, in pairs under PCIe switches.
-func build(node string, all []model) []gpu.Card {
+func build(node string, all []cardSpec) []gpu.Card {
 	numa := func(index int) int { return 2 * index / len(all) }
 	cards := make([]gpu.Card, len(all))
 	for i, own := range all {
 		card := gpu.Card{UUID: UUID(node, i), Index: i, Model: own.name, MemoryBytes: own.memoryGiB << 30, NUMA: numa(i)}
 		for j, other := range all {
-			if j != i && own.nvlink && own == other {
+			if j != i && own.nvlink && own.model == other.model {
 				card.NVLinkPeers = append(card.NVLinkPeers, j)
 			}
 			if j == i^1 && numa(j) == numa(i) {

@@ -4,6 +4,7 @@ package simulated
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -22,16 +23,22 @@ type Driver struct {
 	processes map[string][]gpu.Process
 }
 
-// New makes the cards of a list such as "4xA100-40GB" or "2xH200,1xT4".
+// New makes the cards of a list such as "4xA100-40GB" or "2xH200,1xT4:faulty".
 func New(node, spec string) (*Driver, error) {
 	all, err := parse(spec)
 	if err != nil {
 		return nil, fmt.Errorf("simulated cards: %w", err)
 	}
+	faults := map[string]error{}
+	for i, card := range all {
+		if card.faulty {
+			faults[UUID(node, i)] = errors.New("a simulated fault")
+		}
+	}
 	return &Driver{
 		cards:     build(node, all),
 		events:    make(chan gpu.Event),
-		faults:    map[string]error{},
+		faults:    faults,
 		processes: map[string][]gpu.Process{},
 	}, nil
 }

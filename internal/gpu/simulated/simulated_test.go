@@ -33,6 +33,13 @@ func TestUUIDsDependOnlyOnNodeAndIndex(t *testing.T) {
 	require.NotEqual(t, cardsOf(t, "n1", "1xT4")[0].UUID, cardsOf(t, "n2", "1xT4")[0].UUID)
 }
 
+func TestOnlyCardsMarkedFaultyFailTheirProbes(t *testing.T) {
+	driver, err := simulated.New("n1", "1xT4,1xT4:faulty")
+	require.NoError(t, err)
+	require.NoError(t, driver.Probe(simulated.UUID("n1", 0)))
+	require.ErrorContains(t, driver.Probe(simulated.UUID("n1", 1)), "a simulated fault")
+}
+
 func TestABadListIsRefusedByName(t *testing.T) {
 	for spec, want := range map[string]string{
 		"A100-40GB":    "such as 4xA100-40GB",

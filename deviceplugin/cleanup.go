@@ -1,0 +1,67 @@
+package deviceplugin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/pager"
+
+	"github.com/kerf-sh/kerf/deviceplugin/internal/offer"
+)
+
+const (
+	cleanupRounds = 20
+	cleanupPause  = time.Second
+)
+
+// Cleanup removes from every node the inventory and the capacity that the plugins published.
+// A plugin that is still stopping may put them back, so it goes round until it finds nothing.
+func Cleanup(ctx context.Context, config *rest.Config) error {
+	client, err := newClient(config)
+	if err != nil {
+		return err
+	}
+	for range cleanupRounds {
+		cleaned, err := withdrawAll(ctx, client.Nodes())
+		if err != nil || cleaned == 0 {
+			return err
+		}
+		slog.Info("Removed Kerf's inventory and capacity", "nodes", cleaned)
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(cleanupPause):
+		}
+	}
+	return errors.New("the inventories keep coming back: stop the device plugins first")
+}
+
+// withdrawAll carries on past a node that fails.
+func withdrawAll(ctx context.Context, nodes corev1client.NodeInterface) (cleaned int, failures error) {
+	list := func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		return nodes.List(ctx, options)
+	}
+	err := pager.New(list).EachListItem(ctx, metav1.ListOptions{}, func(node runtime.Object) error {
+		found, err := offer.Withdraw(ctx, nodes, node.(*corev1.Node))
+		if found {
+			cleaned++
+		}
+		if !apierrors.IsNotFound(err) {
+			failures = errors.Join(failures, err)
+		}
+		return nil
+	})
+	if err != nil {
+		return 0, fmt.Errorf("listing the nodes: %w", err)
+	}
+	return cleaned, failures
+}

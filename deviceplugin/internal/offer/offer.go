@@ -1,0 +1,127 @@
+// Package offer works out what a node offers, from its cards and its pool's settings, and keeps that on the Node.
+package offer
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/kerf-sh/kerf/api"
+	"github.com/kerf-sh/kerf/deviceplugin/internal/cards"
+	"github.com/kerf-sh/kerf/deviceplugin/internal/pools"
+	"github.com/kerf-sh/kerf/internal/units"
+)
+
+// An Offer is a node's inventory, with the settings that shaped it.
+type Offer struct {
+	api.Inventory
+	Settings pools.Settings
+	// notices holds what the operator should hear of, by subject.
+	notices map[string]notice
+}
+
+// Inputs are what an offer is made from.
+type Inputs struct {
+	cards.State
+	Settings  pools.Settings
+	Simulated bool
+	// InUse reports whether a pod holds a share of the card.
+	InUse func(uuid string) bool
+	// CDIDirs hold the CDI specifications that the container runtime reads.
+	CDIDirs []string
+}
+
+// Make works out the offer. A card that is left out stays listed, closed to new pods, while any pod uses it.
+func Make(in Inputs) Offer {
+	offer := Offer{Inventory: api.Inventory{Simulated: in.Simulated}, Settings: in.Settings, notices: map[string]notice{}}
+	if in.NoDriver != "" {
+		offer.notices[driverSubject] = notice{reasonNoDriver, in.NoDriver + "; trying again"}
+	}
+	if in.Unidentified != "" {
+		offer.notices[unidentifiedSubject] = notice{reasonUnidentified, in.Unidentified}
+	}
+	cdiFault := in.cdiFaults()
+	for _, card := range in.Cards {
+		about := fmt.Sprintf("card %d (%s) ", card.Index, card.UUID)
+		fault := card.Fault()
+		if fault == "" {
+			fault = cdiFault(card.UUID)
+		}
+		switch leftOut := in.leftOut(card, len(offer.Cards)); {
+		case leftOut != "":
+			offer.notices[card.UUID] = notice{reasonLeftOut, about + "is left out: " + leftOut}
+			if card.MIG || !in.InUse(card.UUID) {
+				continue
+			}
+			fault = "left out: " + leftOut
+		case fault != "":
+			offer.notices[card.UUID] = notice{reasonUnhealthy, about + "takes no new pods: " + fault}
+		case in.NoDriver != "":
+			fault = in.NoDriver
+		}
+		offer.Cards = append(offer.Cards, in.publish(card, fault))
+	}
+	offer.dropAbsentPeers()
+	return offer
+}
+
+func (in Inputs) leftOut(card cards.Card, offered int) string {
+	switch mib := card.MemoryBytes / api.MiB; {
+	case card.MIG:
+		return "MIG is enabled on it, and Kerf shares only whole cards"
+	case in.Settings.Excludes(card.Index, card.UUID):
+		return "it is listed in excludeCards"
+	case mib < 1 || mib > api.MaxMemoryMiB:
+		return "it reports " + units.MiB(mib) + " of memory"
+	case offered >= api.MaxCards:
+		return fmt.Sprintf("a node may offer at most %d cards", api.MaxCards)
+	}
+	return ""
+}
+
+func (in Inputs) publish(card cards.Card, fault string) api.Card {
+	// The margin keeps 100 × 1.15 from being rounded down to 114.
+	scale := func(amount int64, factor float64) int64 { return int64(math.Floor(float64(amount)*factor + 1e-6)) }
+	physical := card.MemoryBytes / api.MiB
+	published := api.Card{
+		UUID: card.UUID, Index: card.Index, Model: card.Model, NUMA: card.NUMA,
+		MemoryMiB: scale(physical, in.Settings.MemoryOvercommit),
+		Cores:     scale(100, in.Settings.CoresOvercommit),
+		Slots:     in.Settings.SlotsPerCard,
+		Healthy:   fault == "", Fault: fault,
+		NVLinkPeers: slices.Clone(card.NVLinkPeers), SwitchPeers: slices.Clone(card.SwitchPeers),
+	}
+	if published.MemoryMiB != physical {
+		published.PhysicalMemoryMiB = physical
+	}
+	return published
+}
+
+func (o *Offer) dropAbsentPeers() {
+	absent := func(index int) bool {
+		return !slices.ContainsFunc(o.Cards, func(card api.Card) bool { return card.Index == index })
+	}
+	for i := range o.Cards {
+		card := &o.Cards[i]
+		card.NVLinkPeers, card.SwitchPeers = slices.DeleteFunc(card.NVLinkPeers, absent), slices.DeleteFunc(card.SwitchPeers, absent)
+	}
+}
+
+// Card returns the card with this UUID.
+func (o *Offer) Card(uuid string) (api.Card, bool) {
+	if i := slices.IndexFunc(o.Cards, func(card api.Card) bool { return card.UUID == uuid }); i >= 0 {
+		return o.Cards[i], true
+	}
+	return api.Card{}, false
+}
+
+// SlotIDs names the slots. They are interchangeable, and say nothing of which card a container has.
+func (o *Offer) SlotIDs() []string {
+	var ids []string
+	for _, card := range o.Cards {
+		for range card.Slots {
+			ids = append(ids, fmt.Sprintf("slot-%d", len(ids)))
+		}
+	}
+	return ids
+}

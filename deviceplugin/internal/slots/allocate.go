@@ -1,0 +1,116 @@
+package slots
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	corev1 "k8s.io/api/core/v1"
+	pluginapi "k8s.io/kubelet/pkg/apis/deviceplugin/v1beta1"
+
+	"github.com/kerf-sh/kerf/api"
+	"github.com/kerf-sh/kerf/deviceplugin/internal/kubelet"
+	"github.com/kerf-sh/kerf/deviceplugin/internal/served"
+)
+
+const retryInterval = 100 * time.Millisecond
+
+// Allocate answers for the container that the kubelet is admitting. The kubelet fails the pod on an error,
+// and shows it in the pod's status.
+func (s *Service) Allocate(ctx context.Context, request *pluginapi.AllocateRequest) (*pluginapi.AllocateResponse, error) {
+	if len(request.GetContainerRequests()) != 1 {
+		return nil, status.Errorf(codes.InvalidArgument, "Kerf serves one container in a call, not %d", len(request.GetContainerRequests()))
+	}
+	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
+	defer cancel()
+	s.allocating.Lock()
+	defer s.allocating.Unlock()
+	answer, err := s.allocate(ctx, kubelet.SortedIDs(request.GetContainerRequests()[0].GetDevicesIds()))
+	if err != nil {
+		slog.Warn("Refused a container", "err", err)
+		return nil, status.Error(codes.FailedPrecondition, err.Error())
+	}
+	return &pluginapi.AllocateResponse{ContainerResponses: []*pluginapi.ContainerAllocateResponse{answer}}, nil
+}
+
+func (s *Service) allocate(ctx context.Context, ids []string) (*pluginapi.ContainerAllocateResponse, error) {
+	seen, asker, err := s.awaitAsker(ctx, len(ids))
+	if err != nil {
+		return nil, err
+	}
+	offer := s.offer.Load()
+	grant, err := grantFor(asker.pod, offer)
+	if err == nil {
+		err = checkRoom(asker.pod, grant, offer, s.neighbours(seen, asker.pod))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("pod %s gets no card: %w", asker, err)
+	}
+	record := newRecord(asker.pod, grant, asker.container, ids)
+	record.KubeletLife = seen.life
+	if !slices.Contains(s.LimiterOffNamespaces, record.Namespace) {
+		record.Limiter = s.Library
+	}
+	mounts, err := s.prepare(record)
+	if err == nil {
+		err = s.Records.Put(record)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("pod %s: %w", asker, err)
+	}
+	slog.Info("Served a container", "pod", asker.String(), "container", record.Container, "shares", describe(record.Shares))
+	return answer(record, mounts, offer), nil
+}
+
+// awaitAsker looks again for as long as that could help: a source may be away, or a pod's status on its way.
+func (s *Service) awaitAsker(ctx context.Context, slots int) (evidence, candidate, error) {
+	var cause error
+	for {
+		seen, err := s.gather(ctx)
+		if err == nil {
+			var asker candidate
+			if asker, err = seen.identify(slots); !errors.Is(err, errUnsure) {
+				return seen, asker, err
+			}
+		}
+		if cause == nil || ctx.Err() == nil { // The look that the deadline cut short has nothing to say.
+			cause = err
+		}
+		select {
+		case <-ctx.Done():
+			return evidence{}, candidate{}, fmt.Errorf("gave up after %s: %w", s.Timeout, cause)
+		case <-time.After(retryInterval):
+		}
+	}
+}
+
+// gather asks the kubelet first, so that the API server's answer is at least as new.
+func (s *Service) gather(ctx context.Context) (seen evidence, err error) {
+	if s.offer.Load() == nil {
+		return evidence{}, errors.New("the device plugin has not yet read its Node and its cards")
+	}
+	seen = evidence{life: s.Kubelet.Life(), record: s.Records.Get}
+	if seen.listed, err = s.Kubelet.Pods(ctx); err != nil {
+		return evidence{}, err
+	}
+	if seen.pods, err = s.View.FreshPods(ctx); err != nil {
+		return evidence{}, err
+	}
+	seen.checkpoint, err = s.Kubelet.Checkpoint()
+	seen.hasCheckpoint = err == nil
+	return seen, nil
+}
+
+func newRecord(pod *corev1.Pod, grant api.Grant, container string, ids []string) served.Record {
+	// Only this annotation is read, so that a later edit of another cannot switch the strict cap off.
+	options, _ := api.ParseOptions(map[string]string{api.AnnotationStrictCores: pod.Annotations[api.AnnotationStrictCores]})
+	return served.Record{
+		PodUID: pod.UID, Namespace: pod.Namespace, Pod: pod.Name, Container: container,
+		Slots: ids, Shares: grant.Containers[container], StrictCores: options.StrictCores,
+	}
+}

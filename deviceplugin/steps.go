@@ -1,0 +1,78 @@
+package deviceplugin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/kerf-sh/kerf/deviceplugin/internal/offer"
+)
+
+// offerWait is how long registration waits for the API server, when there are containers to serve without it.
+const offerWait = 2 * time.Second
+
+// makeOffer works from caches, so a card's fault reaches Allocate even while publish is stuck.
+func (p *plugin) makeOffer(ctx context.Context) error {
+	if !cache.WaitForCacheSync(ctx.Done(), p.view.Synced) {
+		return errors.New("the API server has not yet listed this node and its pods")
+	}
+	node := p.view.Node()
+	if node == nil {
+		return fmt.Errorf("the cluster has no node %q", p.options.driver.Node)
+	}
+	pool, settings := p.pools.For(node.Labels)
+	state := p.tracker.State()
+	next := offer.Make(offer.Inputs{
+		State: state, Settings: settings, Simulated: p.options.driver.Simulated != "",
+		InUse: p.records.InUse, CDIDirs: p.options.cdiDirs,
+	})
+	// The cards of the last run are good enough for the kubelet, which will not wait for the driver.
+	if !state.Surveyed {
+		if len(next.Cards) > 0 {
+			p.slots.SetOffer(&next)
+		}
+		return nil
+	}
+	p.slots.SetOffer(&next)
+	if before := p.surveyed.Swap(&next); before == nil || before.Encode() != next.Encode() {
+		slog.Info("Offering cards", "cards", len(next.Cards), "pool", pool, "simulated", next.Simulated)
+	}
+	p.announcer.Announce(node, next)
+	p.republish.pull()
+	return nil
+}
+
+func (p *plugin) publish(ctx context.Context) error {
+	node := p.view.Node()
+	if node == nil {
+		return nil
+	}
+	return offer.Publish(ctx, p.client.Nodes(), node, p.view.Pods(), *p.surveyed.Load())
+}
+
+func (p *plugin) sweep(ctx context.Context) error {
+	if !cache.WaitForCacheSync(ctx.Done(), p.view.Synced) {
+		return ctx.Err()
+	}
+	defer p.reoffer.pull() // Slots and cards may have been kept for the pods that ended.
+	return p.records.Sweep(ctx, p.view, p.store)
+}
+
+// serveSlots registers once there are slots, so a node that never had a card gains no resource.
+func (p *plugin) serveSlots(ctx context.Context) {
+	patience := time.After(offerWait)
+	for ids, changed := p.slots.IDs(); len(ids) == 0; ids, changed = p.slots.IDs() {
+		select {
+		case <-ctx.Done():
+			return
+		case <-changed:
+		case <-patience:
+			p.slots.ListHeld()
+		}
+	}
+	p.endpoint.Serve(ctx)
+}
