@@ -29,8 +29,9 @@ type section struct {
 // A panel is built once its place is known.
 type panel func(id, width uint32) cog.Builder[dashboard.Panel]
 
+//nolint:staticcheck // The SDK prefers its second format, which only the newest Grafana reads.
 func (b board) build() (dashboard.Dashboard, error) {
-	builder := dashboard.NewDashboardBuilder("Kerf / " + b.title) //nolint:staticcheck // Its successor writes a format that only the newest Grafana reads.
+	builder := dashboard.NewDashboardBuilder("Kerf / " + b.title)
 	builder.Uid(b.uid).Description(b.description).Tags([]string{tag})
 	builder.Time("now-1h", "now").Refresh("30s").Tooltip(dashboard.DashboardCursorSyncCrosshair)
 	builder.Link(dashboard.NewDashboardLinkBuilder("Kerf").Type(dashboard.DashboardLinkTypeDashboards).Tags([]string{tag}).KeepTime(true))

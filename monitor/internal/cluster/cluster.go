@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 )
 
-// AllNodes, as a name given to Watch, stands for every node.
+// AllNodes is the name that stands for every node.
 const AllNodes = "*"
 
 // A Node is a node and the pods bound to it, by namespace and name. Both are trimmed, shared and read-only.
