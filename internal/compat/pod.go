@@ -82,9 +82,6 @@ func (o Options) Pod(pod *corev1.Pod, inherited map[string]string) (Result, erro
 	if len(spoken) == 0 {
 		return Result{}, nil
 	}
-	if pod.Spec.NodeName != "" {
-		return Result{Warnings: []string{"spec.nodeName skips every scheduler, so Kerf leaves this pod as it is and grants it no card"}}, nil
-	}
 	t := &translation{pod: pod.DeepCopy(), inherited: inherited}
 	for _, dialect := range spoken {
 		dialect.translate(t)

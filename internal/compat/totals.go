@@ -126,3 +126,8 @@ func (q *Queue) limitBy(v vocabulary, quota *corev1.ResourceQuota, key, bare cor
 		q.Spec.Limit[name] = limit
 	}
 }
+
+// RenamesResourcesIn reports whether translation takes resources out of sight of the namespace's quotas.
+func (o Options) RenamesResourcesIn(namespace string) bool {
+	return o.EnabledIn(Volcano, namespace) || o.EnabledIn(HAMi, namespace)
+}

@@ -1,6 +1,8 @@
 package compat
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kerf-sh/kerf/api"
@@ -111,4 +113,13 @@ func volcanoUnhonoured() map[string]string {
 		"volcano.sh/network-topology-mode":          topology,
 		"volcano.sh/network-topology-highest-tier":  topology,
 	}
+}
+
+// Inherits reports whether Pod would read the annotations of this pod's controller and namespace.
+func (o Options) Inherits(pod *corev1.Pod) bool {
+	if group, _ := volcanoMembership(pod); group != "" || !o.EnabledIn(Volcano, pod.Namespace) {
+		return false
+	}
+	volcano := o.volcano()
+	return o.Claims(pod) && (volcano.marks(pod) || slices.Contains(volcano.schedulers, pod.Spec.SchedulerName))
 }

@@ -1,0 +1,105 @@
+{{- define "kerf.admissionArgs" -}}
+{{- if .Values.admission.enabled -}}
+- --webhook-bind-address=:9443
+- --webhook-name={{ include "kerf.name" (dict "root" . "component" "webhook") }}
+- --webhook-namespace={{ .Release.Namespace }}
+- --webhook-certificate-lifetime={{ .Values.admission.certificateLifetime }}
+{{- with .Values.admission.runtimeClassName }}
+- --webhook-runtime-class-name={{ . }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "kerf.compatArgs" -}}
+{{- range $name, $dialect := .Values.compat }}
+{{- if $dialect.enabled }}
+- --compat={{ $name }}
+{{- with $dialect.namespaces }}
+- --compat-namespaces={{ $name }}={{ join "," . }}
+{{- end }}
+{{- with $dialect.memoryFactor }}
+- --compat-{{ $name }}-memory-factor={{ int . }}
+{{- end }}
+{{- with $dialect.defaultMemoryMiB }}
+- --compat-{{ $name }}-default-memory={{ int . }}
+{{- end }}
+{{- with $dialect.defaultCores }}
+- --compat-{{ $name }}-default-cores={{ int . }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/* CEL that holds for a pod written in a dialect, or in Kerf's own words. Takes a dialect, and the path of a pod or template. */}}
+{{- define "kerf.speaks" -}}
+{{- $keys := printf "[%s.?metadata.?labels.orValue({}), %s.?metadata.?annotations.orValue({})]" .pod .pod }}
+{{- $lists := printf "(%s.spec.?containers.orValue([]) + %s.spec.?initContainers.orValue([])).exists(c, [c.?resources.?limits.orValue({}), c.?resources.?requests.orValue({})]" .pod .pod }}
+{{- $scheduler := printf "%s.spec.?schedulerName.orValue('default-scheduler')" .pod }}
+{{- if eq .dialect "kerf" -}}
+{{ $scheduler }} == 'kerf' ||
+{{ $keys }}.exists(keys, keys.exists(key, key.startsWith('kerf.sh/'))) ||
+{{ $lists }}.exists(list, list.exists(name, name.startsWith('kerf.'))))
+{{- else if eq .dialect "volcano" -}}
+{{ $scheduler }} in ['volcano', 'kube-batch'] ||
+{{ $keys }}[1].exists(key, key in ['scheduling.k8s.io/group-name', 'scheduling.volcano.sh/group-name', 'scheduling.k8s.io/group-min-member']) ||
+{{ $lists }}.exists(list, list.exists(name, name.matches('^volcano[.]sh/v?gpu'))))
+{{- else if eq .dialect "hami" -}}
+{{ $scheduler }} == 'hami-scheduler' || {{ $keys }}[0][?'hami.io/webhook'].orValue('') != 'ignore' &&
+{{ $lists }}.exists(list, list.exists(name, name == 'nvidia.com/gpu' ? string(list[name]) != '0' : name.matches('^nvidia[.]com/gpu-?[mcMC]'))))
+{{- else if eq .dialect "coscheduling" -}}
+{{ $scheduler }} == 'scheduler-plugins-scheduler' || has({{ .pod }}.spec.schedulingGroup) ||
+'scheduling.x-k8s.io/pod-group' in {{ $keys }}[0]
+{{- else if eq .dialect "yunikorn" -}}
+{{ $scheduler }} == 'yunikorn' ||
+{{ $keys }}.exists(keys, keys.exists(key, key.startsWith('yunikorn.apache.org/')))
+{{- end }}
+{{- end }}
+
+{{/* What every webhook has. Takes the root, a name, a path, a failure policy, CEL to match, and perhaps a dialect. */}}
+{{- define "kerf.webhook" -}}
+name: {{ .name }}.kerf.sh
+admissionReviewVersions: [v1]
+sideEffects: None
+timeoutSeconds: {{ eq .onFailure "Fail" | ternary 10 3 }}
+failurePolicy: {{ .onFailure }}
+clientConfig:
+  service:
+    namespace: {{ .root.Release.Namespace | quote }}
+    name: {{ include "kerf.name" (dict "root" .root "component" "webhook") }}
+    path: {{ .path }}
+{{- $only := dig (.dialect | default "") "namespaces" list .root.Values.compat }}
+{{- if or $only (eq (.dialect | default "") "hami") }}
+namespaceSelector:
+  matchExpressions:
+    {{- with $only }}
+    - {key: kubernetes.io/metadata.name, operator: In, values: {{ toJson . }}}
+    {{- end }}
+    {{- if eq .dialect "hami" }}
+    - {key: hami.io/webhook, operator: NotIn, values: [ignore]}
+    {{- end }}
+{{- end }}
+matchConditions:
+  - name: not-part-of-kerf
+    expression: >-
+      request.?namespace.orValue('') != '{{ .root.Release.Namespace }}' ||
+      object.metadata.?labels[?'app.kubernetes.io/name'].orValue('') != 'kerf'
+  {{- with .match }}
+  - name: concerns-kerf
+    expression: >- {{- nindent 6 . }}
+  {{- end }}
+{{- end }}
+
+{{- define "kerf.workloadRules" -}}
+- {apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments, statefulsets]}
+- {apiGroups: [batch], apiVersions: [v1], operations: {{ toJson . }}, resources: [jobs]}
+{{- end }}
+
+{{/* Binds the ClusterRole named for a component to the scheduler's account. */}}
+{{- define "kerf.bindToScheduler" -}}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {{- include "kerf.clusterMetadata" . | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ include "kerf.name" . }}}
+subjects:
+  - {kind: ServiceAccount, namespace: {{ .root.Release.Namespace | quote }}, name: {{ include "kerf.name" (dict "root" .root "component" "scheduler") }}}
+{{- end }}

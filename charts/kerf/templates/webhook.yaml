@@ -1,0 +1,97 @@
+{{- if .Values.admission.enabled }}
+{{- $self := dict "root" . "component" "webhook" }}
+{{- $scheduler := dict "root" . "component" "scheduler" }}
+{{- $name := include "kerf.name" $self }}
+{{- $dialects := list }}
+{{- range $dialect, $values := .Values.compat }}
+{{- if $values.enabled }}{{ $dialects = append $dialects $dialect }}{{ end }}
+{{- end -}}
+# The scheduler fills in caBundle and the Secret's data. As the chart sets neither, an upgrade leaves them be.
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata: {{- include "kerf.clusterMetadata" $self | nindent 2 }}
+webhooks:
+  {{- range $dialect := prepend $dialects "kerf" }}
+  {{- $match := include "kerf.speaks" (dict "dialect" $dialect "pod" "object") }}
+  {{- if ne $dialect "kerf" }}
+  {{- $match = printf "object.spec.?schedulerName.orValue('kerf') in ['default-scheduler', 'kerf', 'volcano', 'kube-batch', 'hami-scheduler', 'scheduler-plugins-scheduler', 'yunikorn'] &&\n(%s)" $match }}
+  {{- end }}
+  # Fails closed: a pod that slipped past would run with no grant, or outside its gang.
+  - {{ include "kerf.webhook" (dict "root" $ "name" (print $dialect ".pods") "path" "/pods" "onFailure" "Fail" "dialect" $dialect "match" $match) | indent 4 | trim }}
+    reinvocationPolicy: IfNeeded
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}
+  {{- $match = include "kerf.speaks" (dict "dialect" $dialect "pod" "object.spec.template") }}
+  # Fails open: it only says early what the pods would be told later.
+  - {{ include "kerf.webhook" (dict "root" $ "name" (print $dialect ".templates") "path" "/workloads" "onFailure" "Ignore" "dialect" $dialect "match" $match) | indent 4 | trim }}
+    rules: {{- include "kerf.workloadRules" (list "CREATE" "UPDATE") | nindent 6 }}
+  {{- end }}
+  {{- $marked := `!has(object.metadata.deletionTimestamp) && (
+  'kerf.sh/min-member' in object.spec.template.?metadata.?annotations.orValue({}) ||
+  [object, oldObject == null ? object : oldObject].exists(o,
+    [o.metadata.?labels.orValue({}), o.metadata.?annotations.orValue({})].exists(keys,
+      keys.exists(key, key in ['kerf.sh/min-member', 'kerf.sh/queue', 'kerf.sh/pod-group', 'kerf.sh/task-group']))))` }}
+  - {{ include "kerf.webhook" (dict "root" . "name" "workloads" "path" "/workloads" "onFailure" "Fail" "match" $marked) | indent 4 | trim }}
+    rules: {{- include "kerf.workloadRules" (list "CREATE") | nindent 6 }}
+---
+# These fail open. The CRDs check most things by themselves, and the scheduler reports the rest on the object.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {{- include "kerf.clusterMetadata" $self | nindent 2 }}
+webhooks:
+  - {{ include "kerf.webhook" (dict "root" . "name" "objects" "path" "/objects" "onFailure" "Ignore") | indent 4 | trim }}
+    rules:
+      - {apiGroups: [kerf.sh], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], resources: [podgroups, queues]}
+      {{- if has "volcano" $dialects }}
+      - apiGroups: [scheduling.volcano.sh, scheduling.incubator.k8s.io, scheduling.sigs.dev]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [podgroups, queues]
+      {{- end }}
+      {{- if has "coscheduling" $dialects }}
+      - {apiGroups: [scheduling.x-k8s.io, scheduling.k8s.io], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [podgroups]}
+      {{- end }}
+  {{- $stems := list "kerf.sh/" }}
+  {{- if has "volcano" $dialects }}{{ $stems = append $stems "volcano.sh/vgpu" }}{{ end }}
+  {{- if has "hami" $dialects }}{{ $stems = append $stems "nvidia.com/gpu" }}{{ end }}
+  {{- $onCards := printf "object.?spec.?hard.orValue({}).exists(key, %s.exists(stem, key.contains(stem)))" (toJson $stems) }}
+  - {{ include "kerf.webhook" (dict "root" . "name" "quotas" "path" "/objects" "onFailure" "Ignore" "match" $onCards) | indent 4 | trim }}
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [resourcequotas]}
+---
+apiVersion: v1
+kind: Service
+metadata: {{- include "kerf.metadata" $self | nindent 2 }}
+spec:
+  selector: {{- include "kerf.selectorLabels" $scheduler | nindent 4 }}
+  ports:
+    - {name: webhook, port: 443, targetPort: webhook}
+---
+apiVersion: v1
+kind: Secret
+metadata: {{- include "kerf.metadata" $self | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {{- include "kerf.metadata" $self | nindent 2 }}
+rules:
+  - {apiGroups: [""], resources: [secrets], resourceNames: [{{ $name }}], verbs: [get, update]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {{- include "kerf.metadata" $self | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}}
+subjects:
+  - {kind: ServiceAccount, namespace: {{ .Release.Namespace | quote }}, name: {{ include "kerf.name" $scheduler }}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {{- include "kerf.clusterMetadata" $self | nindent 2 }}
+rules:
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    resourceNames: [{{ $name }}]
+    verbs: [get, update]
+---
+{{ include "kerf.bindToScheduler" $self }}
+{{- end }}

@@ -1,0 +1,112 @@
+package review
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"github.com/kerf-sh/kerf/api"
+	"github.com/kerf-sh/kerf/api/v1alpha1"
+	"github.com/kerf-sh/kerf/internal/compat"
+)
+
+// Object checks PodGroups and Queues, Kerf's and foreign, and warns of ResourceQuotas that will not do what they seem to.
+func (r Reviewer) Object(ctx context.Context, request admission.Request) (Verdict, error) {
+	object, old, err := decode[unstructured.Unstructured](request)
+	if err != nil || old != nil && equality.Semantic.DeepEqual(object.Object["spec"], old.Object["spec"]) {
+		return Verdict{}, err
+	}
+	var verdict Verdict
+	switch kind := object.GroupVersionKind().GroupKind(); kind {
+	case v1alpha1.GroupVersion.WithKind(compat.KindPodGroup).GroupKind():
+		err = checkGroup(request)
+	case v1alpha1.GroupVersion.WithKind(compat.KindQueue).GroupKind():
+		verdict.Warnings, err = r.checkQueue(ctx, request)
+	case schema.GroupKind{Kind: "ResourceQuota"}:
+		verdict.Warnings, err = r.checkQuota(request)
+	default:
+		verdict.Warnings, err = r.checkForeign(object)
+	}
+	return verdict, err
+}
+
+func checkGroup(request admission.Request) error {
+	group, old, err := decode[v1alpha1.PodGroup](request)
+	if err != nil {
+		return err
+	}
+	if old == nil && len(group.Name) > validation.LabelValueMaxLength {
+		return fmt.Errorf("pods join by the label %s, so the name can have at most %d characters", api.LabelPodGroup, validation.LabelValueMaxLength)
+	}
+	for _, role := range group.Spec.TaskGroups {
+		if faults := validation.IsValidLabelValue(role.GroupName); len(faults) > 0 {
+			return fmt.Errorf("task group %q cannot be a value of the label %s: %s", role.GroupName, api.LabelTaskGroup, faults[0])
+		}
+	}
+	return group.Spec.Validate()
+}
+
+func (r Reviewer) checkQueue(ctx context.Context, request admission.Request) ([]string, error) {
+	queue, _, err := decode[v1alpha1.Queue](request)
+	if err != nil {
+		return nil, err
+	}
+	if err := queue.Spec.Validate(); err != nil || queue.Spec.Parent == "" {
+		return nil, err
+	}
+	var others v1alpha1.QueueList
+	if err := r.Live.List(ctx, &others); err != nil {
+		return nil, outage{fmt.Errorf("listing the other queues: %w", err)}
+	}
+	parents := map[string]string{}
+	for _, other := range append(others.Items, *queue) {
+		parents[other.Name] = other.Spec.Parent
+	}
+	if err := v1alpha1.CheckAncestry(queue.Name, func(name string) string { return parents[name] }); err != nil {
+		return nil, fmt.Errorf("queue %q: %w", queue.Name, err)
+	}
+	if _, ok := parents[queue.Spec.Parent]; !ok {
+		return []string{fmt.Sprintf("the parent %q does not exist yet; this queue's pods wait until it does", queue.Spec.Parent)}, nil
+	}
+	return nil, nil
+}
+
+func (r Reviewer) checkQuota(request admission.Request) (warnings []string, err error) {
+	quota, _, err := decode[corev1.ResourceQuota](request)
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range slices.Sorted(maps.Keys(quota.Spec.Hard)) {
+		// A count of shares is the one thing that adds up correctly.
+		if strings.Contains(string(key), api.Prefix+"vgpu") && key != "requests."+api.ResourceNumber {
+			warnings = append(warnings, fmt.Sprintf("%s will not hold: a ResourceQuota cannot count cards times size, percentages or whole cards; set a limit on a Queue", key))
+		}
+	}
+	if queue, sources := r.Dialects.QuotaQueue(request.Namespace, []corev1.ResourceQuota{*quota}); len(sources) > 0 {
+		warnings = append(warnings, fmt.Sprintf("Kerf renames these GPU resources, and holds pods to their limits through the queue %s; a pod in another queue has that queue's limits", queue.Name))
+		warnings = append(warnings, queue.Warnings...)
+	}
+	return warnings, nil
+}
+
+func (r Reviewer) checkForeign(object *unstructured.Unstructured) ([]string, error) {
+	kind, known := r.Dialects.KindOf(object.GroupVersionKind().GroupKind())
+	switch {
+	case known && kind.Kind == compat.KindQueue && object.GetName() != compat.VolcanoRootQueue:
+		queue, err := r.Dialects.Queue(object)
+		return queue.Warnings, err
+	case known && kind.Kind == compat.KindPodGroup && r.Dialects.EnabledIn(kind.Dialect, object.GetNamespace()):
+		group, err := r.Dialects.Group(object)
+		return group.Warnings, err
+	}
+	return nil, nil
+}
