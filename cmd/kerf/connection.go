@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/kerf-sh/kerf/internal/cli/cluster"
+	"github.com/kerf-sh/kerf/internal/cli/output"
 )
 
 // monitorVariable gives --monitor-url its default.
@@ -70,6 +71,26 @@ func (c *connection) client() (*cluster.Client, error) {
 		options.MonitorURLs = strings.Split(urls, ",")
 	}
 	return cluster.NewClient(config, options)
+}
+
+// read takes a snapshot, and says on standard error what it lacks.
+func (c *connection) read(cmd *cobra.Command) (*cluster.Client, *cluster.Snapshot, error) {
+	client, err := c.client()
+	if err != nil {
+		return nil, nil, err
+	}
+	snapshot, err := client.Read(cmd.Context())
+	if err != nil {
+		return nil, nil, err
+	}
+	printNotes(cmd, snapshot)
+	return client, snapshot, nil
+}
+
+func printNotes(cmd *cobra.Command, snapshot *cluster.Snapshot) {
+	for _, note := range snapshot.Notes() {
+		cmd.PrintErrln("Note:", output.Printable(note))
+	}
 }
 
 func (c *connection) completeContexts(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {

@@ -16,16 +16,22 @@ import (
 	"k8s.io/klog/v2"
 )
 
-// errReported fails a command whose output has already said why.
-var errReported = errors.New("already reported")
+// An exitError is the exit status of a command whose output has already said why it failed.
+type exitError int
+
+const errReported exitError = 1
+
+func (e exitError) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
 func main() {
 	// client-go would log each failure that the commands already put in a line of their own.
 	klog.SetLogger(logr.Discard())
-	if err := execute(); err != nil {
-		if !errors.Is(err, errReported) {
-			fmt.Fprintln(os.Stderr, "kerf:", err)
-		}
+	err := execute()
+	if status, ok := errors.AsType[exitError](err); ok {
+		os.Exit(int(status))
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "kerf:", err)
 		os.Exit(1)
 	}
 }
@@ -53,8 +59,10 @@ func newRootCommand() *cobra.Command {
 	}
 	connection := newConnection(root)
 	root.AddCommand(
+		newTopCommand(connection),
+		newDoctorCommand(connection),
+		newDashboardCommand(connection),
 		newVersionCommand(),
 	)
-	_ = connection
 	return root
 }

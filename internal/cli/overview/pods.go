@@ -1,0 +1,100 @@
+package overview
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kerf-sh/kerf/api"
+	"github.com/kerf-sh/kerf/internal/compat"
+)
+
+// A Pod is one that holds cards, with its amounts summed over them.
+type Pod struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	Queue     string `json:"queue"`
+	Node      string `json:"node"`
+	// Cards are indices, or UUIDs where the inventory does not have them.
+	Cards []string `json:"cards"`
+	Holding
+	// Idle is granted, measured and not used. It is zero until the pod runs.
+	Idle Amount `json:"idle"`
+
+	running bool
+	tenants []*Tenant
+}
+
+// GrantOf returns a bound pod's grant, or what Volcano vGPU or HAMi gave it before Kerf took its node over.
+func GrantOf(pod *corev1.Pod) (api.Grant, error) {
+	grant, err := api.GrantOf(pod)
+	if errors.Is(err, api.ErrNoGrant) {
+		former := compat.Options{Dialects: []compat.Dialect{compat.Volcano, compat.HAMi}}
+		if adopted, _, err := former.Adopt(pod); err == nil && len(adopted.Containers) > 0 {
+			return adopted, nil
+		}
+	}
+	return grant, err
+}
+
+type heldGrant struct {
+	pod   *corev1.Pod
+	grant api.Grant
+}
+
+func (g heldGrant) queue() string {
+	return cmp.Or(g.grant.Queue, api.ImplicitQueuePrefix+g.pod.Namespace)
+}
+
+// seat makes each grant's pod a tenant of its cards.
+func seat(grants []heldGrant, cards map[place]*Card) []*Pod {
+	pods := []*Pod{}
+	for _, held := range grants {
+		charges := held.grant.Charges(held.pod)
+		if len(charges) == 0 {
+			continue
+		}
+		pod := &Pod{
+			Namespace: held.pod.Namespace, Name: held.pod.Name, Queue: held.queue(), Node: held.grant.Node,
+			running: held.pod.Status.Phase == corev1.PodRunning,
+		}
+		for _, uuid := range slices.Sorted(maps.Keys(charges)) {
+			charge := charges[uuid]
+			tenant := &Tenant{Namespace: pod.Namespace, Pod: pod.Name, Queue: pod.Queue, Group: held.grant.Group, Slots: charge.Slots}
+			tenant.Granted = Amount{charge.MemoryMiB, charge.Cores}
+			pod.tenants = append(pod.tenants, tenant)
+			name := uuid
+			if card := cards[place{pod.Node, uuid}]; card != nil {
+				name = strconv.Itoa(card.Index)
+				card.Tenants = append(card.Tenants, tenant)
+				card.Granted.add(tenant.Granted)
+				card.SlotsTaken += tenant.Slots
+			}
+			pod.Cards = append(pod.Cards, name)
+		}
+		slices.SortFunc(pod.Cards, func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
+		pods = append(pods, pod)
+	}
+	return pods
+}
+
+// sum is called once the tenants have been measured.
+func (p *Pod) sum() {
+	for _, tenant := range p.tenants {
+		p.add(tenant.Holding)
+		if tenant.Used != nil && p.running {
+			p.Idle.add(Amount{max(0, tenant.Granted.MemoryMiB-tenant.Used.MemoryMiB), max(0, tenant.Granted.Cores-tenant.Used.Cores)})
+		}
+	}
+}
+
+// Idlest returns at most n pods that have idle memory, those with the most first.
+func Idlest(pods []*Pod, n int) []*Pod {
+	idle := slices.DeleteFunc(slices.Clone(pods), func(pod *Pod) bool { return pod.Idle.MemoryMiB == 0 })
+	slices.SortStableFunc(idle, func(a, b *Pod) int { return cmp.Compare(b.Idle.MemoryMiB, a.Idle.MemoryMiB) })
+	return idle[:min(n, len(idle))]
+}

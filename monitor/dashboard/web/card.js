@@ -1,0 +1,76 @@
+// Draws one card: a bar cut into its tenants' shares, and the table behind it.
+
+import { h, part } from "./dom.js";
+import { isOver } from "./search.js";
+import { cores, hue, memory, model, size } from "./words.js";
+
+function share(card, tenant, search) {
+  const width = Math.max(tenant.granted.memoryMiB, tenant.used?.memoryMiB ?? 0);
+  const tip = () => [
+    `${tenant.namespace}/${tenant.pod}`, memory(tenant), cores(tenant),
+    tenant.queue ? `queue ${tenant.queue}${tenant.group ? `, group ${tenant.group}` : ""}` : "It has no share of this card.",
+  ];
+  return h(
+    `div.share${isOver(tenant) ? ".over" : ""}${search?.tenant(card, tenant) === false ? ".faded" : ""}`,
+    { tip, style: { width: part(width, card.capacity.memoryMiB), "--hue": tenant.queue ? hue(tenant.queue) : 20 } },
+    h("i.used", { style: { width: part(tenant.used?.memoryMiB ?? 0, width) } }),
+    h("span.clip", tenant.pod),
+  );
+}
+
+function bar(card, search) {
+  const stray = card.unattributedMemoryMiB;
+  return h(
+    "div.bar",
+    card.tenants.map((tenant) => share(card, tenant, search)),
+    stray && h("div.share.stray", { tip: () => ["Used by no pod", size(stray)], style: { width: part(stray, card.capacity.memoryMiB) } }),
+  );
+}
+
+function trouble(card) {
+  if (!card.healthy) return h("span.pill.bad.clip", card.fault || "unhealthy");
+  return card.unreadable && h("span.pill.warn.clip", `unreadable: ${card.unreadable}`);
+}
+
+export function cardButton(card, node, search, open) {
+  const free = Math.max(0, card.capacity.memoryMiB - card.granted.memoryMiB);
+  return h(
+    `button.card${card.healthy ? "" : ".unhealthy"}${search.card(card, node) ? "" : ".faded"}`,
+    { onclick: () => open(card) },
+    h(
+      "div.row",
+      h("b", `Card ${card.index}`),
+      trouble(card) || (card.used && h("span.muted", `${card.used.cores}% busy`)),
+      h("span.muted.end", `${card.used ? `${size(card.used.memoryMiB)} used · ` : ""}${free ? `${size(free)} free` : "all granted"}`),
+    ),
+    bar(card, search),
+  );
+}
+
+export function cardDetail(card, close) {
+  const overcommitted = card.physicalMemoryMiB < card.capacity.memoryMiB;
+  const facts = [
+    ["Memory", `${memory(card)}, of ${size(card.capacity.memoryMiB)}${overcommitted ? ` (${size(card.physicalMemoryMiB)} physical)` : ""}`],
+    ["Compute", cores(card)],
+    ["Slots", `${card.slotsTaken} of ${card.slots}`],
+    ["Temperature", card.temperatureCelsius && `${card.temperatureCelsius} °C`],
+    ["Power", card.powerWatts && `${card.powerWatts} W`],
+  ];
+  const row = (tenant) =>
+    h(
+      "tr",
+      h("td", `${tenant.namespace}/${tenant.pod}`),
+      tenant.queue ? h("td", h("i.dot", { style: { "--hue": hue(tenant.queue) } }), tenant.queue) : h("td.bad", "not granted"),
+      h(isOver(tenant) ? "td.bad" : "td", memory(tenant)),
+      h("td", cores(tenant)),
+    );
+  return [
+    h("div.row", h("h2.clip", `${card.node} card ${card.index}`), trouble(card), h("button.close.end", { onclick: close, ariaLabel: "Close" }, "×")),
+    h("p.muted", `${model(card)} · ${card.uuid}`),
+    bar(card),
+    h("dl", facts.filter(([, value]) => value).map(([name, value]) => h("div", h("dt", name), h("dd", value)))),
+    card.tenants.length > 0
+      ? h("table", h("tr", ["Pod", "Queue", "Memory", "Compute"].map((title) => h("th", title))), card.tenants.map(row))
+      : h("p.empty", "No pod is on this card."),
+  ];
+}

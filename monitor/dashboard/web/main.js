@@ -1,0 +1,119 @@
+// Fetches the overview again and again, and draws it as the controls say.
+
+import { cardDetail } from "./card.js";
+import { $, fill, h, showTips } from "./dom.js";
+import { Fleet } from "./fleet.js";
+import { drawMap } from "./map.js";
+import * as panels from "./panels.js";
+import { Search } from "./search.js";
+import { remember, tiles } from "./tiles.js";
+import { count, hue, number } from "./words.js";
+
+const shortestPause = 2000;
+
+let overview, tag = "", filter = "all", opened;
+
+const fleet = new Fleet($("nodes"), (card) => {
+  opened = card;
+  $("detail").showModal();
+  drawDetail();
+  $("detail").querySelector(".close").focus();
+});
+
+function drawDetail() {
+  const card = overview.nodes.find((node) => node.name === opened.node)?.cards.find((card) => card.uuid === opened.uuid);
+  if (card) fill($("detail"), cardDetail(card, () => $("detail").close()));
+  else $("detail").close();
+}
+
+function draw() {
+  if (!overview) return;
+  const start = performance.now();
+  for (const queue of overview.queues) hue(queue.name); // In this order, so that a reload gives the same colours.
+  const search = new Search($("search").value, filter, overview.queues);
+  const nodes = overview.nodes.filter((node) => search.node(node));
+  const { waitingPods } = overview.totals;
+
+  document.title = `${waitingPods > 0 ? `(${number(waitingPods)}) ` : ""}Kerf · ${overview.cluster}`;
+  fill($("cluster"), overview.cluster);
+  $("simulated").hidden = !overview.simulated;
+  fill($("notes"), overview.notes.map((note) => h("li", note)));
+  fill($("tiles"), tiles(overview));
+  fill($("queues"), panels.queues(overview.queues, search, find));
+  fill($("waiting"), panels.waiting(overview.waiting, search));
+  fill($("waiting-count"), waitingPods > 0 && count(waitingPods, "pod"));
+  fill($("idlest"), panels.idlest(overview, find));
+  fill($("matches"), `${search.narrows ? `${number(nodes.length)} of ` : ""}${count(overview.nodes.length, "node")}`);
+  fill($("nothing"), search.narrows ? "No card matches." : "No node has published a card. Run kerf doctor to learn why.");
+  $("nothing").hidden = nodes.length > 0;
+  drawMap($("map"), nodes, (node) => fleet.scrollTo(node));
+  fleet.show(nodes, search);
+  if ($("detail").open) drawDetail();
+  performance.clearMeasures("draw");
+  performance.measure("draw", { start });
+}
+
+// find searches for text, or stops searching for it.
+function find(text) {
+  $("search").value = $("search").value === text ? "" : text;
+  searched();
+}
+
+function searched() {
+  const text = $("search").value;
+  history.replaceState(null, "", text ? `?${new URLSearchParams({ q: text })}` : location.pathname);
+  scrollTo(0, 0);
+  draw();
+}
+
+async function refresh() {
+  try {
+    const response = await fetch("overview.json", { headers: { "If-None-Match": tag } });
+    if (response.status !== 304) [overview, tag] = [await response.json(), response.headers.get("ETag")];
+  } catch {
+    Object.assign($("live"), { className: "off", textContent: "kerf dashboard is not answering" });
+    return;
+  }
+  if ($("live").className !== "on") Object.assign($("live"), { className: "on", textContent: "Live" });
+  remember(overview.totals);
+  draw();
+}
+
+// follow rests longer for a large cluster, and altogether while the tab is hidden.
+async function follow() {
+  for (;;) {
+    const start = performance.now();
+    await refresh();
+    await new Promise((resume) => setTimeout(resume, Math.min(15000, Math.max(shortestPause, 8 * (performance.now() - start)))));
+    if (document.hidden) await new Promise((resume) => document.addEventListener("visibilitychange", resume, { once: true }));
+  }
+}
+
+const root = document.documentElement;
+const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+root.dataset.theme = localStorage.theme ?? "";
+$("theme").onclick = () => {
+  const dark = root.dataset.theme ? root.dataset.theme === "dark" : prefersDark.matches;
+  localStorage.theme = root.dataset.theme = dark ? "light" : "dark";
+  draw();
+};
+
+$("search").value = new URLSearchParams(location.search).get("q") ?? "";
+$("search").oninput = searched;
+for (const button of $("filters").children) {
+  button.onclick = () => {
+    filter = button.dataset.filter;
+    for (const each of $("filters").children) each.ariaPressed = each === button;
+    draw();
+  };
+}
+addEventListener("keydown", (event) => {
+  if (event.key === "/" && event.target !== $("search")) {
+    event.preventDefault();
+    $("search").focus();
+  }
+});
+prefersDark.onchange = draw;
+addEventListener("resize", draw);
+showTips();
+follow();
