@@ -11,7 +11,7 @@ tool = "$$(go run ./test/internal/which $(1))"
 
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
-.PHONY: help build test lint generate clean $(PROGRAMS:%=bin/%)
+.PHONY: help build tools test lint generate clean $(PROGRAMS:%=bin/%)
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-18s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -21,8 +21,12 @@ build: $(PROGRAMS:%=bin/%) bin/libkerf.so ## Build the programs and the limiter 
 $(PROGRAMS:%=bin/%): bin/%:
 	$(go_build) -o $@ ./cmd/$*
 
+# Tests would fetch these themselves, but `go test` hides their progress and counts it against the timeout.
+tools: ## Get the control plane and Helm, unless the machine has them
+	go run ./test/internal/which etcd kube-apiserver kube-controller-manager kube-scheduler kubectl helm
+
 # Tests start programs whose sources Go's test cache cannot see, hence -count=1. Vetting is part of lint.
-test: ## Run the unit, property and integration tests with the race detector
+test: tools ## Run the unit, property and integration tests with the race detector
 	go test -race -vet=off -count=1 -timeout 30m ./...
 
 lint: ## Check the Go, the C and the chart

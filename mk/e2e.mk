@@ -1,8 +1,8 @@
 .PHONY: e2e e2e-prerequisites
 
-# The tests have no network, so they are handed all their programs.
-e2e: e2e-prerequisites image standin-cuda ## Test the image and the chart on a real kubelet (Linux, root); E2E_FLAGS= goes to go test
-	go run ./test/internal/which etcd kube-apiserver kube-controller-manager kube-scheduler kube-proxy kubelet helm >/dev/null
+# The tests have no network, so their tools are fetched first.
+e2e: e2e-prerequisites tools image standin-cuda ## Test the image and the chart on a real kubelet (Linux, root); E2E_FLAGS= goes to go test
+	go run ./test/internal/which kubelet kube-proxy >/dev/null
 	go test -tags e2e -exec '$(CURDIR)/test/e2e/isolate' ./test/e2e -count=1 -timeout 45m -v $(E2E_FLAGS)
 
 e2e-prerequisites:

@@ -4,12 +4,15 @@ package node
 
 import (
 	"context"
+	"crypto/rand"
 	"embed"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kerf-sh/kerf/test/controlplane"
 )
@@ -60,14 +63,22 @@ func Start(ctx context.Context) (*Node, error) {
 		"--conntrack-max-per-core=0", "--conntrack-tcp-timeout-established=0", "--conntrack-tcp-timeout-close-wait=0"); err != nil {
 		return nil, err
 	}
-	return n, n.StartKubelet()
+	return n, n.startKubelet()
 }
 
-// StopKubelet kills the kubelet. Containers keep running.
-func (n *Node) StopKubelet() { n.kubelet.Kill() }
+// RestartKubelet kills the kubelet and starts it again. Containers keep running.
+func (n *Node) RestartKubelet() error {
+	n.kubelet.Kill()
+	return n.startKubelet()
+}
 
-// StartKubelet starts the kubelet, with whatever state the last one left.
-func (n *Node) StartKubelet() (err error) {
+// Registrations counts how often a device plugin has registered the resource, with this kubelet or an earlier one.
+// The Node's status cannot tell, as it outlives them.
+func (n *Node) Registrations(resource corev1.ResourceName) int {
+	return strings.Count(n.kubelet.Log(), fmt.Sprintf(`registration request from device plugin with resource" resourceName=%q`, resource))
+}
+
+func (n *Node) startKubelet() (err error) {
 	n.kubelet, err = n.run("kubelet", "--config", configDir+"/config/kubelet.yaml", "--kubeconfig", n.Kubeconfig,
 		"--hostname-override", Name, "--node-ip", address, "--v=2")
 	return err
@@ -75,21 +86,33 @@ func (n *Node) StartKubelet() (err error) {
 
 // Reboot leaves the kubelet what a reboot does: its files on disk, and no container running.
 func (n *Node) Reboot() error {
-	n.StopKubelet()
+	n.kubelet.Kill()
 	tasks, err := exec.Command("ctr", "--namespace=k8s.io", "tasks", "list", "--quiet").Output()
 	if err != nil {
 		return fmt.Errorf("listing containers: %w", err)
 	}
 	for task := range strings.FieldsSeq(string(tasks)) {
 		// A container that has just ended by itself is as good as killed.
-		_ = command("ctr", "--namespace=k8s.io", "tasks", "kill", "--signal=KILL", task)
+		_ = n.Kill(task)
 	}
-	return n.StartKubelet()
+	return n.startKubelet()
 }
 
 // Import loads an image archive into containerd.
 func (n *Node) Import(archive string) error {
 	return command("ctr", "--namespace=k8s.io", "images", "import", archive)
+}
+
+// Exec runs a command in a container and returns its output. It needs neither the API server nor the kubelet.
+func (n *Node) Exec(containerID string, args ...string) (string, error) {
+	args = append([]string{"--namespace=k8s.io", "tasks", "exec", "--exec-id", rand.Text(), containerID}, args...)
+	output, err := exec.Command("ctr", args...).CombinedOutput()
+	return string(output), err
+}
+
+// Kill ends a container as a crash would.
+func (n *Node) Kill(containerID string) error {
+	return command("ctr", "--namespace=k8s.io", "tasks", "kill", "--signal=KILL", containerID)
 }
 
 func (n *Node) run(name string, args ...string) (*controlplane.Process, error) {

@@ -28,6 +28,7 @@ spec:
             {{- else }}
             - --simulate
             {{- end }}
+            {{- include "kerf.compatArgs" . | nindent 12 }}
             {{- range .Values.monitor.extraArgs }}
             - {{ . | quote }}
             {{- end }}

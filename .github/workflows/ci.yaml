@@ -1,0 +1,36 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  ci:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: go.mod
+          cache: false # the steps run as root, which has caches of its own
+      # With micromamba, the control plane is fetched and not built.
+      - uses: mamba-org/setup-micromamba@v2
+      - run: sudo git config --global --add safe.directory "$PWD"
+      - run: sudo env "PATH=$PATH" bash .ci/run
+      - if: failure()
+        run: sudo chmod -R a+rX bin
+      - if: failure()
+        uses: actions/upload-artifact@v4
+        with:
+          name: e2e-logs
+          path: bin/e2e-logs
+          if-no-files-found: ignore

@@ -1,0 +1,15 @@
+# Turns on each value that adds a flag, a mount or a rule.
+image:
+  pullSecrets: [registry]
+admission:
+  runtimeClassName: nvidia
+compat:
+  volcano: {enabled: true, namespaces: [a, b], memoryFactor: 10}
+  hami: {enabled: true, defaultMemoryMiB: 2048, defaultCores: 10}
+  coscheduling: {enabled: true}
+  yunikorn: {enabled: true}
+limiter:
+  offNamespaces: [a, b]
+devicePlugin:
+  pools:
+    - {name: dense, nodeSelector: {pool: dense}, slotsPerCard: 20, memoryOvercommit: 1.5, excludeCards: [0], handOver: cdi}

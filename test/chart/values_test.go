@@ -1,0 +1,100 @@
+package chart
+
+import (
+	"errors"
+	"io"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/kerf-sh/kerf/test/controlplane"
+)
+
+const chartDir = "../../charts/kerf"
+
+// run returns the output of helm or kubectl.
+func run(t *testing.T, name string, stdin io.Reader, args ...string) (string, error) {
+	t.Helper()
+	path, err := controlplane.Binary(name)
+	require.NoError(t, err)
+	var complaints strings.Builder
+	command := exec.CommandContext(t.Context(), path, args...)
+	command.Stdin, command.Stderr = stdin, &complaints
+	output, err := command.Output()
+	if err != nil {
+		return "", errors.Join(err, errors.New(complaints.String()))
+	}
+	return string(output), nil
+}
+
+func render(t *testing.T, args ...string) (string, error) {
+	return run(t, "helm", nil, append([]string{"template", "kerf", chartDir, "--kube-version=1.34.0"}, args...)...)
+}
+
+// podsOf returns the pod of each workload in the chart, by component.
+func podsOf(t *testing.T, args ...string) map[string]corev1.PodSpec {
+	manifests, err := render(t, args...)
+	require.NoError(t, err)
+	pods := map[string]corev1.PodSpec{}
+	for decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(manifests)); ; {
+		var workload appsv1.Deployment // a Job and a DaemonSet keep their pod in the same place
+		err := decoder.Decode(&workload)
+		if errors.Is(err, io.EOF) {
+			return pods
+		}
+		require.NoError(t, err)
+		if template := workload.Spec.Template; len(template.Spec.Containers) > 0 {
+			pods[template.Labels["app.kubernetes.io/component"]] = template.Spec
+		}
+	}
+}
+
+func TestBadValuesAreRefusedByName(t *testing.T) {
+	for setting, name := range map[string]string{
+		"simulatedcards=4xT4":                        "simulatedcards",
+		"simulatedCards=four":                        "simulatedCards",
+		"scheduler.replicas=0":                       "replicas",
+		"scheduler.defaultPolicy=bestfit":            "best-fit",
+		"nodes.driverRoot=run/nvidia":                "driverRoot",
+		"devicePlugin.defaults.handOver=mounts":      "volume-mounts",
+		"devicePlugin.defaults.memoryOvercommit=0":   "memoryOvercommit",
+		"devicePlugin.pools[0].name=without-a-match": "nodeSelector",
+		"compat.kai.enabled=true":                    "kai",
+	} {
+		_, err := render(t, "--set", setting)
+		require.ErrorContains(t, err, name, setting)
+	}
+}
+
+func TestOlderKubernetesIsRefused(t *testing.T) {
+	_, err := render(t, "--kube-version=1.33.9")
+	require.ErrorContains(t, err, "1.34")
+}
+
+func TestTheProgramsKnowEveryFlagThatTheChartPasses(t *testing.T) {
+	for _, values := range []string{"--values=testdata/everything.yaml", "--set=simulatedCards=2xT4"} {
+		pods := podsOf(t, values)
+		require.Len(t, pods, 4)
+		for _, pod := range pods {
+			container := pod.Containers[0]
+			program, err := controlplane.Program(container.Command[0])
+			require.NoError(t, err)
+			// The flags before --help are parsed first.
+			args := append(append(container.Command[1:], container.Args...), "--help")
+			output, err := exec.CommandContext(t.Context(), program, args...).CombinedOutput()
+			require.NoError(t, err, "%s %v: %s", program, args, output)
+		}
+	}
+}
+
+func TestSimulatedCardsNeedNoPrivilege(t *testing.T) {
+	for component, pod := range podsOf(t, "--set=simulatedCards=2xT4") {
+		require.False(t, pod.HostPID, component)
+		require.Nil(t, pod.Containers[0].SecurityContext.Privileged, component)
+	}
+}
