@@ -1,0 +1,71 @@
+package allocator
+
+import "time"
+
+// Decisions is what one call of Schedule decided. The allocator already counts it all as done.
+type Decisions struct {
+	Placements []Placement
+	// Nominations must be recorded before Evictions are carried out, so that a restart forgets neither.
+	Nominations []Nomination
+	Evictions   []Eviction
+	Waits       []Wait
+	// GangWaits holds how long each gang that has just started had waited.
+	GangWaits []time.Duration
+	// More says that Schedule stopped early. Otherwise nothing can change before NextDeadline
+	// (never, if that is zero) unless the allocator is told something.
+	More         bool
+	NextDeadline time.Time
+}
+
+// A Placement is to be bound. Report the outcome with SetPod, or with Unplace if it certainly failed.
+type Placement struct {
+	Pod    *Pod
+	Node   string
+	Shares []Share
+	// Queue is the queue that was charged.
+	Queue string
+}
+
+// A Nomination says on which node room is being made for a pod. An empty Node withdraws it.
+type Nomination struct {
+	Pod  *Pod
+	Node string
+}
+
+// An Eviction is to be carried out. Report a refusal with Spare.
+type Eviction struct {
+	Pod     *Pod
+	Cause   Cause
+	Message string
+}
+
+// A Cause is why a pod is evicted.
+type Cause string
+
+// The causes of eviction.
+const (
+	Preemption Cause = "preemption"
+	Reclaim    Cause = "reclaim"
+	BrokenGang Cause = "broken-gang"
+)
+
+// A Wait is news of why a pod has no place.
+type Wait struct {
+	Pod     *Pod
+	Reason  Reason
+	Message string
+}
+
+// A Reason is the kind of a wait.
+type Reason string
+
+// The reasons for waiting. Only Unschedulable can be ended by another node.
+const (
+	Unschedulable     Reason = "Unschedulable"
+	QueueLimit        Reason = "QueueLimit"
+	QueueUnavailable  Reason = "QueueUnavailable"
+	GroupUnavailable  Reason = "GroupUnavailable"
+	WaitingForMembers Reason = "WaitingForMembers"
+	GroupFailed       Reason = "GroupFailed"
+	Preempting        Reason = "Preempting"
+)

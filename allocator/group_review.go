@@ -1,0 +1,131 @@
+package allocator
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+)
+
+// groupChanged has the group, if there is one, reviewed before the next job is tried.
+func (a *Allocator) groupChanged(g *group) {
+	if g != nil && !g.changed {
+		g.changed = true
+		a.changedGroups = append(a.changedGroups, g)
+	}
+}
+
+func (a *Allocator) reviewGroups() {
+	// A review may evict, which adds to the list.
+	for i := 0; i < len(a.changedGroups); i++ {
+		g := a.changedGroups[i]
+		g.changed = false
+		a.review(g)
+	}
+	clear(a.changedGroups)
+	a.changedGroups = a.changedGroups[:0]
+}
+
+// review brings a group's clocks and lines into step with its members.
+func (a *Allocator) review(g *group) {
+	a.unreported[g] = struct{}{}
+	if g.placed == 0 {
+		g.retired, g.releaseAt = 0, time.Time{}
+		for _, r := range g.roles {
+			r.retired = 0
+		}
+	}
+	if g.complete() || g.waiting == 0 {
+		a.stopWaiting(g)
+	} else {
+		a.keepWaiting(g)
+	}
+	if g.broken() {
+		a.repairOrRelease(g)
+	} else if !g.releaseAt.IsZero() && g.allBound() {
+		// Only now, or a member whose binds keep failing would put the release off for ever.
+		g.releaseAt = time.Time{}
+	}
+	for _, l := range g.lines {
+		if !g.complete() {
+			// What was held for an elastic member would stand in the way of its own gang.
+			a.dropHold(&l.waiter)
+		}
+		a.ready(l)
+	}
+	if len(g.members) == 0 && !g.defined {
+		delete(a.groups, g.id)
+		delete(a.unreported, g)
+		delete(a.groupAlarms, g)
+	}
+}
+
+func (a *Allocator) stopWaiting(g *group) {
+	a.dropHold(&g.waiter)
+	// A failure stays on show until new pods come to try again.
+	g.waiter, g.waitingSince, g.nextAttempt = waiter{}, time.Time{}, time.Time{}
+	if g.complete() {
+		g.attempts, g.failure = 0, ""
+	}
+	g.stale = g.failure != ""
+}
+
+func (a *Allocator) keepWaiting(g *group) {
+	if g.stale {
+		g.attempts, g.failure, g.stale = 0, "", false
+	}
+	if g.waitingSince.IsZero() {
+		g.waitingSince = a.now
+		// A gang that has run began to wait when it broke; any other, when its first member was made.
+		for _, l := range g.lines {
+			if created := l.head().Created; g.placed == 0 && created.Before(g.waitingSince) {
+				g.waitingSince = created
+			}
+		}
+	}
+	if limit := g.spec.Patience.MaxPending; limit > 0 && g.failure == "" {
+		if deadline := g.waitingSince.Add(limit); a.now.Before(deadline) {
+			a.reviewAt(g, deadline)
+		} else {
+			g.failure = fmt.Sprintf("group %s gave up after waiting %s", g.name(), limit)
+			if g.told.message != "" {
+				g.failure += ": " + g.told.message
+			}
+		}
+	}
+}
+
+func (a *Allocator) repairOrRelease(g *group) {
+	if g.releaseAt.IsZero() {
+		g.releaseAt = a.now.Add(a.config.GangRepairTimeout)
+	}
+	if a.now.Before(g.releaseAt) {
+		a.reviewAt(g, g.releaseAt)
+		return
+	}
+	message := fmt.Sprintf("group %s has only %d of its %d members, and could not be completed", g.name(), g.present(), g.minimum())
+	for _, p := range g.placedMembers() {
+		a.evict(p, BrokenGang, message)
+	}
+	a.dropHold(&g.waiter)
+}
+
+func (g *group) placedMembers() []*pod {
+	members := slices.DeleteFunc(slices.Collect(maps.Keys(g.members)), func(p *pod) bool { return p.state != placed })
+	slices.SortFunc(members, byAge)
+	return members
+}
+
+func (g *group) allBound() bool {
+	for p := range g.members {
+		if p.state == placed && p.Node == "" {
+			return false
+		}
+	}
+	return true
+}
+
+func (a *Allocator) evict(p *pod, cause Cause, message string) {
+	a.dismiss(p)
+	a.out.Evictions = append(a.out.Evictions, Eviction{&p.Pod, cause, message})
+}

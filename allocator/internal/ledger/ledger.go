@@ -1,0 +1,164 @@
+// Package ledger keeps what is granted and free on every node and card, and finds where a pod fits best.
+// It knows nothing of groups, queues or time.
+package ledger
+
+import (
+	"slices"
+	"strings"
+)
+
+// A Ledger is the sum of its claims, whatever order they and the nodes arrive in.
+type Ledger struct {
+	byName map[string]*Node
+	// present is sorted by name, which settles every tie.
+	present []*Node
+	// newest heads the list of nodes in order of their last change, which rankings follow to catch up.
+	newest   *Node
+	changes  uint64
+	capacity Totals
+	modelIDs map[string]int
+	policies map[string]Policy
+	rankings rankingCache
+	scratch  fit
+}
+
+// New returns an empty ledger.
+func New() *Ledger {
+	return &Ledger{byName: map[string]*Node{}, modelIDs: map[string]int{}, policies: newPolicies()}
+}
+
+// Capacity is what the nodes and their healthy cards add up to.
+func (l *Ledger) Capacity() Totals { return l.capacity }
+
+// Free is what is neither granted nor held, on the nodes and their healthy cards.
+func (l *Ledger) Free() Totals {
+	var free Totals
+	for _, node := range l.present {
+		left := node.capacity().Minus(node.taken[Now].totals())
+		for i := range node.open.all() {
+			left = left.plusCard(node.Cards[i].taken[Now].atMost(node.Cards[i].capacity).times(-1))
+		}
+		for r := range free {
+			free[r] += max(left[r], 0)
+		}
+	}
+	return free
+}
+
+// Nodes returns the nodes in order of name. The caller must not change the slice.
+func (l *Ledger) Nodes() []*Node { return l.present }
+
+// Node returns the named node, or nil.
+func (l *Ledger) Node(name string) *Node {
+	if node := l.byName[name]; node != nil && node.present {
+		return node
+	}
+	return nil
+}
+
+// SetNode adds or replaces a node. Claims already made on it stay.
+func (l *Ledger) SetNode(spec NodeSpec) {
+	node := l.entry(spec.Name)
+	if node.present {
+		l.capacity = l.capacity.Minus(node.capacity())
+	} else {
+		at, _ := slices.BinarySearchFunc(l.present, spec.Name, func(n *Node, name string) int { return strings.Compare(n.Name, name) })
+		l.present = slices.Insert(l.present, at, node)
+		l.renumber(at)
+	}
+	node.present = true
+	node.reset(spec, l.modelID)
+	l.capacity = l.capacity.Plus(node.capacity())
+	l.touch(node)
+}
+
+// RemoveNode takes a node out of use. Its claims are kept, since it may come back while its pods still exist.
+func (l *Ledger) RemoveNode(name string) {
+	node := l.Node(name)
+	if node == nil {
+		return
+	}
+	l.capacity = l.capacity.Minus(node.capacity())
+	l.present = slices.Delete(l.present, node.position, node.position+1)
+	l.renumber(node.position)
+	node.present = false
+	l.unlink(node)
+	l.dropIfUnused(node)
+}
+
+// Add charges a claim to its node. It does not ask whether the claim fits: a bound pod is a fact.
+func (l *Ledger) Add(claim *Claim) {
+	node := l.entry(claim.Node)
+	claim.position = len(node.claims)
+	node.claims = append(node.claims, claim)
+	node.apply(claim, 1)
+	l.touch(node)
+}
+
+// Remove undoes Add.
+func (l *Ledger) Remove(claim *Claim) {
+	node := l.byName[claim.Node]
+	last := node.claims[len(node.claims)-1]
+	node.claims[claim.position], last.position = last, claim.position
+	node.claims = slices.Delete(node.claims, len(node.claims)-1, len(node.claims))
+	node.apply(claim, -1)
+	l.touch(node)
+	l.dropIfUnused(node)
+}
+
+func (l *Ledger) entry(name string) *Node {
+	node := l.byName[name]
+	if node == nil {
+		node = &Node{Name: name}
+		l.byName[name] = node
+	}
+	return node
+}
+
+func (l *Ledger) dropIfUnused(node *Node) {
+	if !node.present && len(node.claims) == 0 {
+		delete(l.byName, node.Name)
+	}
+}
+
+func (l *Ledger) renumber(from int) {
+	for i := from; i < len(l.present); i++ {
+		l.present[i].position = i
+	}
+	l.rankings.clear()
+}
+
+func (l *Ledger) modelID(model string) int {
+	id, ok := l.modelIDs[model]
+	if !ok {
+		id = len(l.modelIDs)
+		l.modelIDs[model] = id
+	}
+	return id
+}
+
+func (l *Ledger) touch(node *Node) {
+	if !node.present {
+		return
+	}
+	l.changes++
+	node.changed = l.changes
+	l.unlink(node)
+	if node.older = l.newest; node.older != nil {
+		node.older.newer = node
+	}
+	l.newest = node
+}
+
+func (l *Ledger) unlink(node *Node) {
+	if l.newest == node {
+		l.newest = node.older
+	}
+	if node.older != nil {
+		node.older.newer = node.newer
+	}
+	if node.newer != nil {
+		node.newer.older = node.older
+	}
+	node.older, node.newer = nil, nil
+}

@@ -1,0 +1,72 @@
+package ledger
+
+import "slices"
+
+// How far apart two cards are.
+const (
+	byNVLink = iota
+	bySwitch
+	byNUMANode
+	byNothing
+)
+
+// distances holds the distance between each pair of a node's cards.
+type distances struct {
+	// pairs is nil where every pair is the same distance apart, which is then uniform.
+	pairs   [][]uint8
+	uniform uint8
+}
+
+func measureDistances(cards []CardSpec) distances {
+	pairs := make([][]uint8, len(cards))
+	var seen []uint8
+	for i := range cards {
+		pairs[i] = make([]uint8, len(cards))
+		for j := range cards {
+			if i == j {
+				continue
+			}
+			if pairs[i][j] = distance(&cards[i], &cards[j]); !slices.Contains(seen, pairs[i][j]) {
+				seen = append(seen, pairs[i][j])
+			}
+		}
+	}
+	if len(seen) == 1 {
+		return distances{uniform: seen[0]}
+	}
+	return distances{pairs: pairs}
+}
+
+func distance(a, b *CardSpec) uint8 {
+	switch {
+	case slices.Contains(a.NVLinkPeers, b.Index) || slices.Contains(b.NVLinkPeers, a.Index):
+		return byNVLink
+	case slices.Contains(a.SwitchPeers, b.Index) || slices.Contains(b.SwitchPeers, a.Index):
+		return bySwitch
+	case a.NUMA == b.NUMA:
+		return byNUMANode
+	}
+	return byNothing
+}
+
+// from sums the distances from one card to each of a set.
+func (d *distances) from(card int, set cardSet) int64 {
+	if d.pairs == nil {
+		return int64(d.uniform) * int64(set.count())
+	}
+	var sum int64
+	for i := range set.all() {
+		sum += int64(d.pairs[card][i])
+	}
+	return sum
+}
+
+// within sums the distances between all pairs of a set.
+func (d *distances) within(set cardSet) int64 {
+	var sum int64
+	for i := range set.all() {
+		set = set.without(i)
+		sum += d.from(i, set)
+	}
+	return sum
+}

@@ -1,0 +1,76 @@
+package ledger
+
+// A Policy rates the places where a pod fits. Its costs may depend only on the node and the shape,
+// since rankings keep them until the node changes.
+type Policy interface {
+	// cardCost rates putting share on a card of f.node, on top of taken.
+	cardCost(f *fit, card int, taken, share Load) Cost
+	// nodeCost rates the finished choice in f against choices on other nodes.
+	nodeCost(f *fit) Cost
+}
+
+// A narrower is a Policy that searches within sets of cards of its own choosing.
+type narrower interface {
+	narrow(f *fit) bool
+}
+
+// A Cost is compared field by field, and less is better.
+type Cost struct {
+	// Apart is how badly a pod's cards are linked, which outranks how well they pack.
+	Apart        int64
+	Major, Minor int64
+}
+
+// Less reports whether c is the better.
+func (c Cost) Less(other Cost) bool {
+	if c.Apart != other.Apart {
+		return c.Apart < other.Apart
+	}
+	if c.Major != other.Major {
+		return c.Major < other.Major
+	}
+	return c.Minor < other.Minor
+}
+
+func (c Cost) plus(other Cost) Cost {
+	return Cost{c.Apart + other.Apart, c.Major + other.Major, c.Minor + other.Minor}
+}
+
+// The policies that keep no state.
+var (
+	BestFit  Policy = bestFit{}
+	WorstFit Policy = worstFit{}
+	FirstFit Policy = firstFit{}
+	// Soonest is for queries past Now. It takes the place where the least has yet to be freed.
+	Soonest Policy = soonest{}
+)
+
+func newPolicies() map[string]Policy {
+	return map[string]Policy{
+		"best-fit":   BestFit,
+		"worst-fit":  WorstFit,
+		"first-fit":  FirstFit,
+		"idle-first": idleFirst{},
+		"numa-first": numaFirst{},
+	}
+}
+
+// Policy returns the named policy, or nil.
+func (l *Ledger) Policy(name string) Policy { return l.policies[name] }
+
+// byCards rates a node by the cards chosen on it. A pod that wants none goes where it is least in
+// their way: to a node without cards, and then to the one with the most free CPU.
+type byCards struct{}
+
+func (byCards) nodeCost(f *fit) Cost {
+	if len(f.picks) > 0 {
+		return f.cardCosts()
+	}
+	return Cost{Major: int64(min(len(f.node.Cards), 1)), Minor: f.node.taken[f.horizon].MilliCPU - f.node.allocatable.MilliCPU}
+}
+
+// left returns the memory and cores that a card would still have free.
+func (f *fit) left(card int, taken, share Load) (memoryMiB, cores int64) {
+	capacity := &f.node.Cards[card].capacity
+	return capacity.MemoryMiB - taken.MemoryMiB - share.MemoryMiB, capacity.Cores - taken.Cores - share.Cores
+}

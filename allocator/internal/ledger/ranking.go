@@ -1,0 +1,128 @@
+package ledger
+
+import (
+	"container/heap"
+	"math/bits"
+)
+
+// A ranking orders the nodes for one query. Pods come in few shapes, and between two of a shape few nodes change,
+// so catching up on those makes the cost of a placement all but independent of the cluster's size.
+type ranking struct {
+	query Query
+	// costs is indexed by node position.
+	costs []Cost
+	// winners is a tournament tree: the root is at 1, leaves fill the second half, and each entry
+	// is the position of the best node beneath it, or nobody.
+	winners []int32
+	// seen is the ledger's count of changes when the ranking last caught up.
+	seen     uint64
+	lastUsed uint64
+}
+
+const nobody = -1
+
+// ranking returns the query's ranking, up to date.
+func (l *Ledger) ranking(q Query) *ranking {
+	r, fresh := l.rankings.get(q, len(l.present))
+	f := l.prepare(r.query)
+	if fresh {
+		for _, node := range l.present {
+			r.rate(f, node)
+		}
+		for at := r.leaves() - 1; at > 0; at-- {
+			r.replay(at)
+		}
+	} else {
+		for node := l.newest; node != nil && node.changed > r.seen; node = node.older {
+			if r.rate(f, node) {
+				r.replayAbove(node.position)
+			}
+		}
+	}
+	r.seen = l.changes
+	return r
+}
+
+func (r *ranking) reset(q Query, nodes int) {
+	if len(r.costs) != nodes || r.winners == nil {
+		r.costs, r.winners = make([]Cost, nodes), make([]int32, 2<<bits.Len(uint(max(nodes, 1)-1)))
+	}
+	r.query = q
+	for at := range r.winners {
+		r.winners[at] = nobody
+	}
+}
+
+func (r *ranking) leaves() int            { return len(r.winners) / 2 }
+func (r *ranking) fits(position int) bool { return r.winners[r.leaves()+position] != nobody }
+
+// rate brings a node's leaf up to date, and reports whether that changed it.
+func (r *ranking) rate(f *fit, node *Node) bool {
+	cost, fits := f.run(node, everyCard)
+	if fits == r.fits(node.position) && (!fits || cost == r.costs[node.position]) {
+		return false
+	}
+	leaf := &r.winners[r.leaves()+node.position]
+	if r.costs[node.position], *leaf = cost, nobody; fits {
+		*leaf = int32(node.position)
+	}
+	return true
+}
+
+func (r *ranking) replay(at int) {
+	left, right := r.winners[2*at], r.winners[2*at+1]
+	if r.winners[at] = left; left == nobody || right != nobody && r.costs[right].Less(r.costs[left]) {
+		r.winners[at] = right
+	}
+}
+
+func (r *ranking) replayAbove(position int) {
+	for at := (r.leaves() + position) / 2; at > 0; at /= 2 {
+		before := r.winners[at]
+		if r.replay(at); r.winners[at] == before && int(before) != position {
+			return
+		}
+	}
+}
+
+// walk yields positions, best first. After each winner, those that it beat become contenders.
+func (r *ranking) walk(yield func(position int32) bool) {
+	if r.winners[1] == nobody || !yield(r.winners[1]) {
+		return
+	}
+	rest := &contenders{ranking: r}
+	for subtree := 1; ; {
+		for at := r.leaves() + int(r.winners[subtree]); at != subtree; at /= 2 {
+			if r.winners[at^1] != nobody {
+				heap.Push(rest, at^1)
+			}
+		}
+		if rest.Len() == 0 {
+			return
+		}
+		if subtree = heap.Pop(rest).(int); !yield(r.winners[subtree]) {
+			return
+		}
+	}
+}
+
+// contenders is a heap of subtrees, by their winners.
+type contenders struct {
+	*ranking
+	subtrees []int
+}
+
+func (c *contenders) Len() int      { return len(c.subtrees) }
+func (c *contenders) Swap(i, j int) { c.subtrees[i], c.subtrees[j] = c.subtrees[j], c.subtrees[i] }
+func (c *contenders) Push(x any)    { c.subtrees = append(c.subtrees, x.(int)) }
+
+func (c *contenders) Less(i, j int) bool {
+	a, b := c.winners[c.subtrees[i]], c.winners[c.subtrees[j]]
+	return c.costs[a].Less(c.costs[b]) || c.costs[a] == c.costs[b] && a < b
+}
+
+func (c *contenders) Pop() any {
+	last := c.subtrees[len(c.subtrees)-1]
+	c.subtrees = c.subtrees[:len(c.subtrees)-1]
+	return last
+}

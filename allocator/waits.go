@@ -1,0 +1,103 @@
+package allocator
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// told is the last explanation that a job's pods were given.
+type told struct {
+	reason  Reason
+	message string
+	at      time.Time
+}
+
+// wait parks a job, and tells its pods why if that is news. Each telling costs a write for every pod,
+// so while the reason stays the same the message is refreshed the more rarely, the more pods wait.
+func (a *Allocator) wait(j *job, reason Reason, explain func() string, needs ...need) {
+	a.park(j, needs...)
+	if j.hold != nil {
+		a.retryAt(j, j.hold.until)
+	}
+	refresh := j.told.at.Add(min(max(time.Duration(a.waiting)*50*time.Millisecond, time.Second), 5*time.Minute))
+	if reason == j.told.reason && a.now.Before(refresh) {
+		a.retryAt(j, refresh)
+		return
+	}
+	news := told{reason, explain(), a.now}
+	changed := news.reason != j.told.reason || news.message != j.told.message
+	if j.told = news; !changed {
+		return
+	}
+	for _, l := range j.lines {
+		a.tell(l.pods, news)
+		l.untold = nil
+		// Should the gang become complete, its elastic members start from what they last heard.
+		l.told = told{reason: news.reason, message: news.message}
+	}
+	j.told = news
+	if g := j.lead.group; g != nil {
+		a.unreported[g] = struct{}{}
+	}
+}
+
+func (a *Allocator) tell(pods []*pod, news told) {
+	for _, p := range pods {
+		a.out.Waits = append(a.out.Waits, Wait{&p.Pod, news.reason, news.message})
+	}
+}
+
+// tellNewcomers passes a parked line's explanation on to the pods that have joined it.
+func (a *Allocator) tellNewcomers() {
+	for l := range a.untold {
+		l.untold = slices.DeleteFunc(l.untold, func(p *pod) bool { return p.line != l })
+		if l.position != notReady {
+			continue
+		}
+		if news := l.waiterInCharge().told; news.reason != "" {
+			a.tell(l.untold, news)
+		}
+		l.untold = nil
+		delete(a.untold, l)
+	}
+}
+
+// explain runs the job's first attempt again, and describes where it stops.
+func (a *Allocator) explain(j *job) string {
+	t := &trial{Allocator: a}
+	defer t.rollback(0)
+	t.lift(a.yieldsTo(j))
+	if limit := t.overLimit(j); limit != nil {
+		return limit.String()
+	}
+	m := t.fill(j, j.candidates, func(p *pod) *miss { return t.place(p, way{}) })
+	if m == nil {
+		return "is about to be tried again"
+	}
+	var message string
+	if m.limit != nil {
+		message = m.limit.String()
+	} else {
+		message = t.ledger.Explain(m.pod.shape, t.judge(m.pod).reject)
+	}
+	if g := j.gang; g != nil && g.minimum() > 1 {
+		member := cmp.Or(m.pod.Role, m.pod.Name)
+		if !strings.HasPrefix(message, "needs ") {
+			member += ":"
+		}
+		missing, _ := g.shortfall()
+		message = fmt.Sprintf("%d of %d members fit; %s %s", g.minimum()-missing, g.minimum(), member, message)
+	}
+	if j.hold != nil {
+		return message + "; room is being held for it"
+	}
+	for _, h := range a.holds {
+		if h.charged && a.competes(j, h) {
+			return message + "; some room is being held for " + h.name
+		}
+	}
+	return message
+}
