@@ -60,6 +60,7 @@ func newRootCommand() *cobra.Command {
 	connection := newConnection(root)
 	root.AddCommand(
 		newTopCommand(connection),
+		newWhyCommand(connection),
 		newDoctorCommand(connection),
 		newDashboardCommand(connection),
 		newVersionCommand(),

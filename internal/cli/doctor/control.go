@@ -31,7 +31,7 @@ func (e *examination) checkResources(context.Context) string {
 		if gap.Forbidden {
 			e.skip(gap.Message)
 		} else {
-			e.record(Problem, gap.Message, "Apply the chart's CRDs: `kubectl apply --server-side -f charts/kerf/crds/`.")
+			e.record(Problem, gap.Message, "Apply the chart's CRDs: `helm show crds CHART | kubectl apply --server-side -f -`.")
 		}
 		return ""
 	}

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kerf-sh/kerf/api"
 	"github.com/kerf-sh/kerf/internal/cli/cluster"
@@ -24,7 +26,7 @@ func hasHardware(node *corev1.Node) bool {
 	return slices.ContainsFunc(labels, func(label string) bool { return node.Labels[label] == "true" })
 }
 
-func (e *examination) checkDriver(context.Context) string {
+func (e *examination) checkDriver(ctx context.Context) string {
 	plugins := map[string]bool{}
 	for _, pod := range e.snapshot.Pods {
 		plugins[pod.Spec.NodeName] = plugins[pod.Spec.NodeName] || component(pod) == "device-plugin"
@@ -42,16 +44,35 @@ func (e *examination) checkDriver(context.Context) string {
 			unserved = append(unserved, node.Name)
 		}
 	}
-	fix := "Install NVIDIA's driver, or point the chart's driver root at it. The device plugin says what it tried: " + e.logsOf("device-plugin") + "."
+	fix := "Install NVIDIA's driver, or set the chart value nodes.driverRoot to where it is. The device plugin says what it tried: " + e.logsOf("device-plugin") + "."
+	complaints := e.driverComplaints(ctx)
+	for i, node := range silent {
+		silent[i] += complaints[node]
+	}
 	e.recordAll(Problem, silent, "nodes have NVIDIA hardware, but the device plugin publishes no card", fix)
-	e.recordAll(Warning, unserved, "nodes have NVIDIA hardware, but no device plugin of Kerf's", "If Kerf should have them, widen the device plugin's node selector and tolerations.")
+	e.recordAll(Warning, unserved, "nodes have NVIDIA hardware, but no device plugin of Kerf's", "If Kerf should have them, widen the chart values nodes.nodeSelector and nodes.tolerations.")
 	if withCards == 0 && len(silent) == 0 {
-		e.record(Problem, "no node has published a card", fix)
+		message := "no node has published a card"
+		if nodes := slices.Sorted(maps.Keys(complaints)); len(nodes) > 0 {
+			message += ", such as " + nodes[0] + complaints[nodes[0]]
+		}
+		e.record(Problem, message, fix)
 	}
 	if e.overview.Simulated {
 		return fmt.Sprintf("cards are published on %s, and are simulated", units.Count(withCards, "node"))
 	}
 	return "the driver has listed the cards of " + units.Count(withCards, "node")
+}
+
+// driverComplaints returns, by node, what the device plugin said on finding no driver. It only adds detail, so it may be empty.
+func (e *examination) driverComplaints(ctx context.Context) map[string]string {
+	complaints := map[string]string{}
+	if events, err := e.client.Kube.CoreV1().Events(metav1.NamespaceDefault).List(ctx, metav1.ListOptions{FieldSelector: "reason=NoGPUDriver"}); err == nil {
+		for _, event := range events.Items {
+			complaints[event.InvolvedObject.Name] = " (" + event.Message + ")"
+		}
+	}
+	return complaints
 }
 
 func (e *examination) checkDevicePlugin(context.Context) string {

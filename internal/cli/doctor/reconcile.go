@@ -61,7 +61,7 @@ func excessOf(card *overview.Card) string {
 
 // checkUse reconciles real use with grants and inventories.
 func (e *examination) checkUse(context.Context) string {
-	monitorFix := "Turn the monitor on, or see why it does not answer: " + e.logsOf("monitor") + "."
+	monitorFix := "Set the chart value monitor.enabled, or see why it does not answer: " + e.logsOf("monitor") + "."
 	if i := slices.IndexFunc(e.snapshot.Gaps, func(gap cluster.Gap) bool { return gap.Part == cluster.Usage }); i >= 0 {
 		if gap := e.snapshot.Gaps[i]; gap.Forbidden {
 			e.skip(gap.Message)
@@ -89,7 +89,7 @@ func (e *examination) checkUse(context.Context) string {
 	e.recordAll(Problem, found.ungranted, "containers use cards that they were not granted",
 		"Have them ask for "+string(api.ResourceMemory)+". Many CUDA images set "+visibleDevices+"=all: set it to void in pods that should have no card.")
 	e.recordAll(Problem, found.over, "containers use more memory than they were granted", "Raise their "+string(api.ResourceMemory)+", and see that the limiter is on for them.")
-	e.recordAll(Warning, found.unlimited, "containers run with no limiter", "Turn the limiter on for their namespace, and use images with glibc and dynamically linked programs.")
+	e.recordAll(Warning, found.unlimited, "containers run with no limiter", "See the chart values limiter.enabled and limiter.offNamespaces, and use images with glibc and dynamically linked programs.")
 	e.recordAll(Warning, found.stray, "processes outside any pod hold memory that Kerf counts as free", "Stop them, or leave those cards out with the device plugin's excludeCards.")
 	return "every container keeps to its grant"
 }
