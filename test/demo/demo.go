@@ -1,0 +1,118 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kerf-sh/kerf/test/controlplane"
+	"github.com/kerf-sh/kerf/test/simcluster"
+)
+
+type demo struct {
+	dashboardAddress string
+	// stay is nil to stay until Ctrl-C.
+	stay    *time.Duration
+	cluster *simcluster.Cluster
+}
+
+func nodes() []simcluster.Node {
+	zone := func(name string) map[string]string { return map[string]string{corev1.LabelTopologyZone: name} }
+	return []simcluster.Node{
+		{Name: "gpu-1", Cards: "4xH100-80GB", Labels: zone("east")},
+		{Name: "gpu-2", Cards: "4xA100-40GB", Labels: zone("east")},
+		{Name: "gpu-3", Cards: "4xA100-40GB", Labels: zone("west")},
+		{Name: "gpu-4", Cards: "2xL40S", Labels: zone("west")},
+		{Name: "gpu-5", Cards: "2xT4", Labels: zone("west")},
+	}
+}
+
+func (d *demo) run(ctx context.Context) error {
+	fmt.Println("Kerf's programs and the control plane are real. The cards, their load and the kubelets are SIMULATED.")
+	tools, err := findTools()
+	if err != nil {
+		return err
+	}
+	if d.cluster, err = simcluster.Start(ctx, simcluster.Options{Nodes: nodes(), ControllerManager: true}); err != nil {
+		return err
+	}
+	defer func() {
+		d.cluster.Stop()
+		fmt.Println("\nThe demo has ended, and its files are removed.")
+	}()
+	shell, err := d.prepareShell(tools)
+	if err != nil {
+		return err
+	}
+	address, err := d.startDashboard(ctx, tools["kerf"])
+	if err != nil {
+		return err
+	}
+	pods, err := d.submitExamples(ctx)
+	if err != nil {
+		return err
+	}
+	if err := d.printPlacements(ctx, pods); err != nil {
+		return err
+	}
+	fmt.Printf(invitation, address, shell)
+	return d.wait(ctx)
+}
+
+const invitation = `
+The dashboard is at %s
+
+In another terminal:
+
+  %s
+  kerf top
+  kerf top pods -A --idle
+  kerf top queues
+  kerf why -n sandbox large-model
+  kerf why -n vision group/pretrain
+  kerf doctor
+  kubectl get podgroups,queues -A
+  kubectl run mine --image=any --overrides='{"spec":{"containers":[{"name":"main","image":"any","resources":{"limits":{"kerf.sh/vgpu-memory":"2Gi"}}}]}}'
+`
+
+// submitExamples lets each file settle before the next, so that the same pods wait in every run.
+func (d *demo) submitExamples(ctx context.Context) (pods []corev1.Pod, err error) {
+	root, err := controlplane.Root()
+	if err != nil {
+		return nil, err
+	}
+	files, err := filepath.Glob(filepath.Join(root, "docs", "examples", "*.yaml"))
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range files {
+		fmt.Println("Applying docs/examples/" + filepath.Base(file))
+		if err := d.cluster.Apply(ctx, file); err != nil {
+			return nil, err
+		}
+		if pods, err = d.cluster.Settle(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return pods, nil
+}
+
+func (d *demo) wait(ctx context.Context) error {
+	var over <-chan time.Time
+	if d.stay != nil {
+		over = time.After(*d.stay)
+	} else {
+		fmt.Println("\nCtrl-C ends the demo.")
+	}
+	select {
+	case <-ctx.Done():
+	case <-over:
+	case <-d.cluster.Scheduler.Done():
+		return errors.New("the scheduler has ended:\n" + d.cluster.Scheduler.Log())
+	}
+	return nil
+}
