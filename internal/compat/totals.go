@@ -106,6 +106,10 @@ func (o Options) QuotaQueue(namespace string, quotas []corev1.ResourceQuota) (qu
 			}
 		}
 	}
+	if len(sources) > 0 {
+		queue.warn("Kerf renames the GPU resources that this quota counts, and applies their limits through the queue %s; "+
+			"a pod or group that names another queue has that queue's limits instead", queue.Name)
+	}
 	slices.Sort(sources)
 	return queue, slices.Compact(sources)
 }

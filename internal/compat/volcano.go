@@ -123,3 +123,8 @@ func (o Options) Inherits(pod *corev1.Pod) bool {
 	volcano := o.volcano()
 	return o.Claims(pod) && (volcano.marks(pod) || slices.Contains(volcano.schedulers, pod.Spec.SchedulerName))
 }
+
+// VolcanoQueueIn returns the queue that these annotations name, or "".
+func VolcanoQueueIn(annotations map[string]string) string {
+	return Name(firstOf(annotations[volcanoQueue]))
+}

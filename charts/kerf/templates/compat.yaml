@@ -5,6 +5,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {{- include "kerf.clusterMetadata" $self | nindent 2 }}
 rules:
+  - {apiGroups: [events.k8s.io], resources: [events], verbs: [create, patch]}
   # To keep a mirror of each foreign group and queue.
   {{- if or .volcano.enabled .coscheduling.enabled .yunikorn.enabled }}
   - {apiGroups: [kerf.sh], resources: [podgroups], verbs: [create, update, delete]}

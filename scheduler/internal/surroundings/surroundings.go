@@ -88,6 +88,19 @@ func (q Queues) Fallback(dialectDefault string) string {
 	return dialectDefault
 }
 
+// VolcanoQueueOf returns the queue of a PodGroup that leaves it at Volcano's default, or "" for the namespace's label.
+func (r Reader) VolcanoQueueOf(ctx context.Context, name string) (string, error) {
+	namespace, err := r.namespace(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	if queue := compat.VolcanoQueueIn(namespace.Annotations); queue != "" {
+		return queue, nil
+	}
+	queues, err := r.QueuesOf(ctx, name)
+	return queues.Fallback(compat.VolcanoDefaultQueue), err
+}
+
 // namespace asks the API server for one that is too new for the cache.
 func (r Reader) namespace(ctx context.Context, name string) (*corev1.Namespace, error) {
 	namespace, key := &corev1.Namespace{}, client.ObjectKey{Name: name}

@@ -91,11 +91,8 @@ func (r Reviewer) checkQuota(request admission.Request) (warnings []string, err 
 			warnings = append(warnings, fmt.Sprintf("%s will not hold: a ResourceQuota cannot count cards times size, percentages or whole cards; set a limit on a Queue", key))
 		}
 	}
-	if queue, sources := r.Dialects.QuotaQueue(request.Namespace, []corev1.ResourceQuota{*quota}); len(sources) > 0 {
-		warnings = append(warnings, fmt.Sprintf("Kerf renames these GPU resources, and holds pods to their limits through the queue %s; a pod in another queue has that queue's limits", queue.Name))
-		warnings = append(warnings, queue.Warnings...)
-	}
-	return warnings, nil
+	queue, _ := r.Dialects.QuotaQueue(request.Namespace, []corev1.ResourceQuota{*quota})
+	return append(warnings, queue.Warnings...), nil
 }
 
 func (r Reviewer) checkForeign(object *unstructured.Unstructured) ([]string, error) {
