@@ -1,0 +1,108 @@
+package deviceplugin_test
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kerf-sh/kerf/api"
+)
+
+func TestTheLimiterIsPreloadedWithTheContainersShares(t *testing.T) {
+	n := simulatedNode(t)
+	held := n.serve(n.annotate(n.bind("p", app("main", 2048, 1).withCores(25)), api.AnnotationStrictCores, "true"))[0]
+	require.Equal(t, fmt.Sprintf("version=1 strict=true\ncard=%s memoryMiB=2048 cores=25\n", n.cards(t)[1].UUID), n.limiterFile(held, "limits"))
+	readOnly := map[string]bool{}
+	for _, mount := range held.answer.GetMounts() {
+		_, err := os.Stat(mount.GetHostPath())
+		require.NoError(t, err)
+		readOnly[mount.GetContainerPath()] = mount.GetReadOnly()
+	}
+	require.True(t, readOnly["/etc/ld.so.preload"])
+	require.True(t, readOnly["/.kerf"])
+}
+
+func TestTheOperatorCanSwitchTheLimiterOff(t *testing.T) {
+	n := newNode(t, "--simulated-cards=1xT4")
+	for i, each := range []struct {
+		flag    string
+		limited bool
+	}{
+		{"--limiter-off-namespaces=elsewhere", true},
+		{"--limiter-off-namespaces=" + n.name, false},
+		{"--limiter=false", false},
+	} {
+		common := n.flags
+		n.flags = append(n.flags, each.flag)
+		n.start()
+		held := n.serve(n.bind(fmt.Sprint("p", i), app("main", 1024, 0)))[0]
+		require.Equal(t, each.limited, held.limiterDir() != "", each.flag)
+		n.stop()
+		n.flags = common
+	}
+}
+
+func TestAContainerKeepsItsLimiterAcrossAnUpgradeWithTheAPIServerAway(t *testing.T) {
+	n := simulatedNode(t)
+	held := n.serve(n.bind("p", app("main", 2048, 1)))[0]
+	limits := n.limiterFile(held, "limits")
+	n.stop()
+	require.NoError(t, os.RemoveAll(held.limiterDir()))
+	n.write("libkerf.so", "release 2")
+	n.config.Wrap(func(http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(*http.Request) (*http.Response, error) { return nil, errors.New("the API server is away") })
+	})
+	n.launch()
+	n.awaitSlots()
+
+	require.Equal(t, held.ids, n.slots())
+	require.NoError(t, n.kubelet.preStart(t.Context(), held))
+	require.Equal(t, limits, n.limiterFile(held, "limits"))
+	require.Equal(t, "release 1", n.limiterFile(held, "libkerf.so"))
+}
+
+func TestALostStateDirectoryIsRebuiltBeforeAContainerStarts(t *testing.T) {
+	n := simulatedNode(t)
+	held := n.serve(n.bind("p", app("init", 1024, 0).asInit(), app("main", 2048, 1)))
+	limits := n.limiterFile(held[1], "limits")
+	n.stop()
+	require.NoError(t, os.RemoveAll(n.path("state")))
+	n.start()
+	require.NoError(t, n.kubelet.preStart(t.Context(), held[1]))
+	require.Equal(t, limits, n.limiterFile(held[1], "limits"))
+}
+
+func TestStateGoesWithItsPod(t *testing.T) {
+	n := simulatedNode(t)
+	held := map[string]holding{}
+	for _, name := range []string{"stays", "finishes", "is-deleted", "goes-unseen"} {
+		held[name] = n.serve(n.bind(name, app("main", 1024, 0)))[0]
+	}
+	awaitLeft := func(count int) {
+		n.await(func(t *assert.CollectT) {
+			for _, pattern := range []string{"state/served/*", "state/limiter/pods/*"} {
+				left, _ := filepath.Glob(n.path(pattern))
+				assert.Len(t, left, count)
+			}
+		})
+	}
+	n.setPhase(held["finishes"].pod, corev1.PodFailed)
+	n.forceDelete(held["is-deleted"].pod)
+	awaitLeft(2)
+	n.stop()
+	n.forceDelete(held["goes-unseen"].pod)
+	n.start()
+	awaitLeft(1)
+	require.DirExists(t, held["stays"].limiterDir())
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (r roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return r(request) }
