@@ -46,6 +46,7 @@ func (a *Allocator) SetPod(spec Pod) {
 	if p == nil {
 		p = &pod{}
 		a.pods[spec.ID] = p
+		defer a.observe(p)
 	}
 	switch {
 	case spec.Succeeded || spec.Node != "":

@@ -19,6 +19,7 @@ type Ledger struct {
 	modelIDs map[string]int
 	policies map[string]Policy
 	rankings rankingCache
+	history  history
 	scratch  fit
 }
 
