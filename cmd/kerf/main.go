@@ -63,6 +63,7 @@ func newRootCommand() *cobra.Command {
 		newWhyCommand(connection),
 		newDoctorCommand(connection),
 		newDashboardCommand(connection),
+		newConvertCommand(),
 		newVersionCommand(),
 	)
 	return root

@@ -71,6 +71,7 @@ func (t *translation) hamiCardChoice() {
 	t.librarySettings()
 	t.hamiPolicy()
 	t.unhonoured(map[string]string{"hami.io/device-scoring-weights": "choose a kerf.sh/policy"})
+	t.unread("hami.io/", "nvidia.com/use", "nvidia.com/nouse")
 }
 
 // hamiPolicy picks Kerf's one policy from HAMi's three settings, the most particular first.

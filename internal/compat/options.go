@@ -55,7 +55,7 @@ func (o Options) EnabledIn(dialect Dialect, namespace string) bool {
 
 // AddFlags registers --compat and its settings.
 func (o *Options) AddFlags(flags *pflag.FlagSet) {
-	flags.Func("compat", "comma list of other projects' `dialects` to read: volcano, hami, coscheduling, yunikorn", o.setDialects)
+	flags.Func("compat", "comma list of other projects' `dialects` to read: volcano, hami, coscheduling, yunikorn", o.Enable)
 	flags.Func("compat-namespaces", "read a dialect in these namespaces only, as `DIALECT=NS,NS`; repeat for each dialect", o.setNamespaces)
 	o.AddSizeFlags(flags, "compat-")
 }
@@ -78,7 +78,8 @@ func (o *Options) AddSizeFlags(flags *pflag.FlagSet, prefix string) {
 	number(&o.HAMiDefaultCores, "hami-default-cores", 0, 100, "HAMi's defaultCores, in `percent` (default 0)")
 }
 
-func (o *Options) setDialects(text string) error {
+// Enable turns on the dialects in a comma list.
+func (o *Options) Enable(text string) error {
 	for _, name := range commaList(text) {
 		dialect, err := parseDialect(name)
 		if err != nil {

@@ -106,6 +106,17 @@ func (t *translation) unhonoured(instead map[string]string) {
 	}
 }
 
+// unread warns of each key with one of these prefixes that has been neither carried over nor warned of.
+func (t *translation) unread(prefixes ...string) {
+	for _, key := range slices.Concat(slices.Sorted(maps.Keys(t.pod.Labels)), slices.Sorted(maps.Keys(t.pod.Annotations))) {
+		foreign := slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+		warned := slices.ContainsFunc(t.Warnings, func(warning string) bool { return strings.HasPrefix(warning, key+" ") })
+		if foreign && !warned && !slices.Contains(t.Carried, key) {
+			t.warn("%s is not honoured: Kerf does not know it", key)
+		}
+	}
+}
+
 func hasKeyWithPrefix(pod *corev1.Pod, prefix string) bool {
 	for _, keys := range []map[string]string{pod.Labels, pod.Annotations} {
 		for key := range keys {

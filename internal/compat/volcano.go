@@ -12,10 +12,11 @@ const (
 	volcanoGroup     = "scheduling.k8s.io/group-name"
 	volcanoOwnGroup  = "scheduling.volcano.sh/group-name"
 	volcanoRole      = "volcano.sh/task-spec"
-	volcanoQueue     = "scheduling.volcano.sh/queue-name"
 	volcanoMinimum   = "scheduling.volcano.sh/group-min-member"
 	kubeBatchMinimum = "scheduling.k8s.io/group-min-member"
 
+	// VolcanoQueueKey is the annotation that names a queue, on a pod, its controller or its namespace.
+	VolcanoQueueKey = "scheduling.volcano.sh/queue-name"
 	// VolcanoDefaultQueue always exists, and takes the work that names no other.
 	VolcanoDefaultQueue = "default"
 )
@@ -30,11 +31,12 @@ func (o Options) volcano() translator {
 		},
 		membership: volcanoMembership,
 		translate: func(t *translation) {
+			t.volcanoGang()
+			t.unhonoured(volcanoUnhonoured())
+			t.unread("scheduling.volcano.sh/")
 			if t.shares(words, func(asked *ask) { t.settleVolcano(words, asked) }) {
 				t.volcanoCardChoice()
 			}
-			t.volcanoGang()
-			t.unhonoured(volcanoUnhonoured())
 		},
 	}
 }
@@ -73,6 +75,7 @@ func (t *translation) volcanoCardChoice() {
 	t.uuids("volcano.sh/vgpu-nouse-gpuuuid", api.AnnotationAvoidCardUUIDs)
 	t.mode("volcano.sh/vgpu-mode")
 	t.librarySettings()
+	t.unread("volcano.sh/vgpu-", "nvidia.com/use", "nvidia.com/nouse")
 }
 
 func (t *translation) volcanoGang() {
@@ -82,12 +85,14 @@ func (t *translation) volcanoGang() {
 	if group, _ := volcanoMembership(t.pod); group != "" {
 		t.setLabel(api.LabelPodGroup, Name(group), volcanoGroup)
 		t.setLabel(api.LabelTaskGroup, roleName(firstOf(t.annotation(volcanoRole), t.label(volcanoRole))), volcanoRole)
-		return // The PodGroup says the rest.
+		// The PodGroup decides these, as under Volcano.
+		t.Carried = append(t.Carried, VolcanoQueueKey, volcanoMinimum)
+		return
 	}
 	t.minimum(volcanoMinimum, t.inheritable(volcanoMinimum))
 	t.minimum(kubeBatchMinimum, t.annotation(kubeBatchMinimum))
-	if own := t.annotation(volcanoQueue); own != "" || t.pod.Labels[api.LabelQueue] == "" {
-		t.setLabel(api.LabelQueue, Name(t.inheritable(volcanoQueue)), volcanoQueue)
+	if own := t.annotation(VolcanoQueueKey); own != "" || t.pod.Labels[api.LabelQueue] == "" {
+		t.setLabel(api.LabelQueue, Name(t.inheritable(VolcanoQueueKey)), VolcanoQueueKey)
 	}
 	t.DefaultQueue = VolcanoDefaultQueue
 }
@@ -126,5 +131,5 @@ func (o Options) Inherits(pod *corev1.Pod) bool {
 
 // VolcanoQueueIn returns the queue that these annotations name, or "".
 func VolcanoQueueIn(annotations map[string]string) string {
-	return Name(firstOf(annotations[volcanoQueue]))
+	return Name(firstOf(annotations[VolcanoQueueKey]))
 }

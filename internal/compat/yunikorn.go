@@ -8,7 +8,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kerf-sh/kerf/api"
-	"github.com/kerf-sh/kerf/api/v1alpha1"
 	"github.com/kerf-sh/kerf/internal/spelling"
 )
 
@@ -48,6 +47,7 @@ func (t *translation) yunikorn() {
 	if app = firstOf(app, yunikornAppID(&t.pod.ObjectMeta)); app == "" && (defined || named) {
 		t.refuse("a gang needs an application id: add the label %s", yunikornApp)
 	}
+	t.unread(yunikornPrefix)
 	role := yunikornMemberRole(&t.pod.ObjectMeta)
 	if defined {
 		t.checkYuniKornGang(role)
@@ -69,7 +69,7 @@ func (t *translation) checkYuniKornGang(role string) {
 	for _, each := range gang.Spec.TaskGroups {
 		roles = append(roles, each.GroupName)
 	}
-	if role != "" && !slices.ContainsFunc(gang.Spec.TaskGroups, func(g v1alpha1.TaskGroup) bool { return g.GroupName == roleName(role) }) {
+	if role != "" && !slices.Contains(roles, roleName(role)) {
 		t.refuse("annotation %s: %w", yunikornRole, spelling.Unknown("task group", role, roles))
 	}
 }

@@ -60,7 +60,7 @@
 name: {{ .name }}.kerf.sh
 admissionReviewVersions: [v1]
 sideEffects: None
-timeoutSeconds: {{ eq .onFailure "Fail" | ternary 10 3 }}
+timeoutSeconds: {{ eq .onFailure "Fail" | ternary 10 5 }}
 failurePolicy: {{ .onFailure }}
 clientConfig:
   service:

@@ -67,7 +67,7 @@ func Install(ctx context.Context, config *rest.Config, port int, values ...strin
 	return flags, nil
 }
 
-// Await returns once the API server gets its pods rewritten.
+// Await returns once the API server reaches the webhook through both configurations.
 func Await(ctx context.Context, config *rest.Config) error {
 	cluster, err := client.New(config, client.Options{})
 	if err != nil {
@@ -80,8 +80,15 @@ func Await(ctx context.Context, config *rest.Config) error {
 			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, GenerateName: "probe-"},
 			Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "main", Image: "none", Resources: corev1.ResourceRequirements{Limits: limits}}}},
 		}
-		last = cluster.Create(ctx, pod, client.DryRunAll)
-		return last == nil && pod.Spec.SchedulerName == api.SchedulerName, nil
+		if last = cluster.Create(ctx, pod, client.DryRunAll); last != nil || pod.Spec.SchedulerName != api.SchedulerName {
+			return false, nil
+		}
+		negative := &unstructured.Unstructured{Object: map[string]any{
+			"apiVersion": "kerf.sh/v1alpha1", "kind": "Queue", "metadata": map[string]any{"generateName": "probe-"},
+			"spec": map[string]any{"limit": map[string]any{"cpu": "-1"}},
+		}}
+		last = cluster.Create(ctx, negative, client.DryRunAll)
+		return last != nil, nil
 	})
 	if err != nil {
 		return fmt.Errorf("waiting for the webhook: %w", errors.Join(err, last))

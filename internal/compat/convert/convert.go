@@ -1,0 +1,147 @@
+// Package convert rewrites manifests in Kerf's words. It edits the YAML in place, so comments and order survive.
+package convert
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/kerf-sh/kerf/internal/compat"
+)
+
+// A File is a stream of manifests, in YAML or JSON.
+type File struct {
+	Name string
+	Text []byte
+}
+
+// A Note is something that was not carried over as it stood.
+type Note struct {
+	// Where gives the file, the line and the object.
+	Where, Text string
+	// Refused marks an object that could not be converted at all, and was left as it was.
+	Refused bool
+}
+
+// A document is one object of the input.
+type document struct {
+	file   string
+	node   *yaml.Node
+	object *unstructured.Unstructured
+}
+
+type conversion struct {
+	dialects  compat.Options
+	documents []document
+	// selected holds the label keys that some selector needs, and made the Kerf objects that are out already.
+	selected, made map[string]bool
+	notes          []Note
+}
+
+// Files converts them together, since a label in one may be selected by another, into one stream of YAML.
+// The error is for input that is not manifests.
+func Files(dialects compat.Options, files ...File) (converted []byte, notes []Note, err error) {
+	c := &conversion{dialects: dialects, selected: map[string]bool{}, made: map[string]bool{}}
+	for _, file := range files {
+		if err := c.read(file); err != nil {
+			return nil, nil, fmt.Errorf("%s: %w", file.Name, err)
+		}
+	}
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
+	for _, each := range c.documents {
+		nodes, err := c.convert(each)
+		if err != nil {
+			c.notes = append(c.notes, Note{Where: each.where(), Text: err.Error(), Refused: true})
+			nodes = []*yaml.Node{each.node}
+		}
+		for _, node := range nodes {
+			if err := encoder.Encode(node); err != nil {
+				return nil, nil, fmt.Errorf("%s: %w", each.where(), err)
+			}
+		}
+	}
+	return out.Bytes(), c.notes, nil
+}
+
+func (c *conversion) read(file File) error {
+	decoder, before := yaml.NewDecoder(bytes.NewReader(file.Text)), len(c.documents)
+	for {
+		var root yaml.Node
+		switch err := decoder.Decode(&root); {
+		case errors.Is(err, io.EOF) && len(c.documents) == before:
+			return errors.New("there are no manifests in it")
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		case len(root.Content) == 0 || root.Content[0].Tag == yaml.NodeTagNull:
+			continue
+		}
+		node := root.Content[0]
+		node.HeadComment, node.FootComment = joinComments(root.HeadComment, node.HeadComment), joinComments(node.FootComment, root.FootComment)
+		if err := c.add(file.Name, node); err != nil {
+			return err
+		}
+	}
+}
+
+// add takes an object, or each item of a list such as kubectl prints.
+func (c *conversion) add(file string, node *yaml.Node) error {
+	object := &unstructured.Unstructured{}
+	if err := decode(node, &object.Object); err != nil {
+		return fmt.Errorf("line %d: this is not a manifest: %w", node.Line, err)
+	}
+	if object.GetKind() == "" || object.GetAPIVersion() == "" {
+		return fmt.Errorf("line %d: a manifest needs apiVersion and kind", node.Line)
+	}
+	if node.Style == yaml.FlowStyle {
+		toBlockStyle(node)
+	}
+	if items := field(node, "items"); items != nil && object.IsList() {
+		for _, item := range items.Content {
+			if err := c.add(file, expand(item)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	noteSelectors(expand(node), false, c.selected)
+	c.documents = append(c.documents, document{file: file, node: node, object: object})
+	return nil
+}
+
+func (d document) where() string {
+	return fmt.Sprintf("%s:%d: %s %s", d.file, d.node.Line, d.object.GetKind(), d.object.GetName()+d.object.GetGenerateName())
+}
+
+func (c *conversion) note(about document, texts ...string) {
+	for _, text := range texts {
+		if note := (Note{Where: about.where(), Text: text}); !slices.Contains(c.notes, note) {
+			c.notes = append(c.notes, note)
+		}
+	}
+}
+
+// convert returns what takes the document's place.
+func (c *conversion) convert(d document) ([]*yaml.Node, error) {
+	name := d.object.GroupVersionKind().GroupKind()
+	switch kind, foreign := c.dialects.KindOf(name); {
+	case foreign && kind.Kind == compat.KindQueue:
+		return c.queue(d)
+	case foreign:
+		return c.group(d)
+	case name.String() == "ResourceQuota":
+		return c.quota(d)
+	case name.String() == "Namespace":
+		return c.namespace(d)
+	case name.String() == "ConfigMap" && d.object.GetName() == "yunikorn-configs" && c.dialects.Enabled(compat.YuniKorn):
+		return c.yunikornQueues(d)
+	}
+	return c.workload(d)
+}
