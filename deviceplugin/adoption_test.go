@@ -29,6 +29,7 @@ func (n *node) awaitOldDevices(ids ...string) {
 }
 
 func TestAnOldResourceIsServedForAsLongAsPodsHoldIt(t *testing.T) {
+	t.Parallel()
 	for name, noCheckpoint := range map[string]bool{"by checkpoint": false, "by list": true} {
 		t.Run(name, func(t *testing.T) {
 			n := simulatedNode(t, "--compat=hami")
@@ -51,6 +52,7 @@ func TestAnOldResourceIsServedForAsLongAsPodsHoldIt(t *testing.T) {
 }
 
 func TestAnOldResourceIsLeftToItsOwnPluginWhileThatRuns(t *testing.T) {
+	t.Parallel()
 	n := simulatedNode(t, "--compat=hami")
 	old := &registration{healthy: []string{"GPU-old-0", "GPU-old-1"}, hangUp: func() {}}
 	n.kubelet.change(func() { n.kubelet.plugins[hamiCards] = old })
@@ -62,6 +64,7 @@ func TestAnOldResourceIsLeftToItsOwnPluginWhileThatRuns(t *testing.T) {
 }
 
 func TestAdoptedPodsCountAgainstTheirCards(t *testing.T) {
+	t.Parallel()
 	n := simulatedNode(t, "--compat=volcano,hami")
 	n.runHAMiPod("old", "GPU-old-0")
 	n.requireRefused(n.bind("large", app("main", 8192, 0)), "other pods hold 10 GiB of 16 GiB")
@@ -69,6 +72,7 @@ func TestAdoptedPodsCountAgainstTheirCards(t *testing.T) {
 }
 
 func TestWithNoDialectOnNoOtherResourceIsTouched(t *testing.T) {
+	t.Parallel()
 	n := simulatedNode(t)
 	n.runHAMiPod("old", "GPU-old-0")
 	require.Never(t, func() bool { return n.kubelet.plugin(hamiCards).client != nil }, 1500*time.Millisecond, 50*time.Millisecond)

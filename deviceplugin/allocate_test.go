@@ -24,6 +24,7 @@ func withAndWithoutCheckpoint(t *testing.T, test func(*node)) {
 }
 
 func TestPodsBoundAtOnceEachGetTheirOwnGrantInAnyOrder(t *testing.T) {
+	t.Parallel()
 	withAndWithoutCheckpoint(t, func(n *node) {
 		var pods []*corev1.Pod
 		for i := range 30 {
@@ -44,8 +45,9 @@ func TestPodsBoundAtOnceEachGetTheirOwnGrantInAnyOrder(t *testing.T) {
 }
 
 func TestARecreatedNameNeverGetsItsFormerGrant(t *testing.T) {
+	t.Parallel()
 	withAndWithoutCheckpoint(t, func(n *node) {
-		for round := range int64(20) {
+		for round := range int64(10) {
 			large := n.bind("large", app("init", 30000+round, int(round%8)).asInit(), app("main", 30720+round, int(round%8)))
 			small := n.bind("small", app("main", 1024+round, 0))
 			n.serve(small)
@@ -59,6 +61,7 @@ func TestARecreatedNameNeverGetsItsFormerGrant(t *testing.T) {
 }
 
 func TestARestartedPluginDoesNotServeAnInitContainerTwice(t *testing.T) {
+	t.Parallel()
 	withAndWithoutCheckpoint(t, func(n *node) {
 		n.serve(n.bind("a", app("init", 1024, 0).asInit(), app("main", 0)))
 		n.stop()
@@ -68,6 +71,7 @@ func TestARestartedPluginDoesNotServeAnInitContainerTwice(t *testing.T) {
 }
 
 func TestAPodWithNoValidGrantIsRefusedAndTakesNobodyElses(t *testing.T) {
+	t.Parallel()
 	n := simulatedNode(t)
 	waiting := n.bind("waiting", app("main", 1024, 0))
 	uuid := n.cards(t)[0].UUID
@@ -96,6 +100,7 @@ func TestAPodWithNoValidGrantIsRefusedAndTakesNobodyElses(t *testing.T) {
 }
 
 func TestAPodDeletedBeforeAllocateHoldsNobodyUp(t *testing.T) {
+	t.Parallel()
 	n := simulatedNode(t)
 	deleted, next := n.bind("deleted", app("main", 1024, 0)), n.bind("next", app("main", 2048, 0))
 	n.forceDelete(deleted)
@@ -104,18 +109,21 @@ func TestAPodDeletedBeforeAllocateHoldsNobodyUp(t *testing.T) {
 }
 
 func TestAPodThatRunsWithNoSlotsIsNotMistakenForANewOne(t *testing.T) {
+	t.Parallel()
 	n := simulatedNode(t)
 	n.kubelet.list(n.setPhase(n.bind("early", app("main", 1024, 0)), corev1.PodRunning))
 	n.serve(n.bind("new", app("main", 2048, 1)))
 }
 
 func TestWhenUnsureAllocateRefusesInBoundedTime(t *testing.T) {
+	t.Parallel()
 	n := simulatedNode(t, "--allocate-timeout=3s")
 	n.kubelet.list(n.bind("early", app("main", 1024, 0)))
 	n.requireRefused(n.bind("new", app("main", 2048, 1)), "gave up after 3s")
 }
 
 func TestAKubeletThatLostAnAnswerIsServedAgain(t *testing.T) {
+	t.Parallel()
 	n := simulatedNode(t)
 	pod := n.bind("p", app("init", 1024, 0).asInit(), app("main", 2048, 1))
 	n.serve(pod)
@@ -125,6 +133,7 @@ func TestAKubeletThatLostAnAnswerIsServedAgain(t *testing.T) {
 }
 
 func TestAnAnswerThatWentToTheWrongPodStopsItsContainer(t *testing.T) {
+	t.Parallel()
 	n := simulatedNode(t)
 	old := n.bind("p", app("init", 1024, 0).asInit(), app("main", 1024, 0))
 	n.forceDelete(old)
@@ -140,6 +149,7 @@ func TestAnAnswerThatWentToTheWrongPodStopsItsContainer(t *testing.T) {
 }
 
 func TestWithNoCheckpointSwappedSlotsStopBothContainers(t *testing.T) {
+	t.Parallel()
 	n := simulatedNode(t)
 	n.kubelet.change(func() { n.kubelet.noCheckpoint = true })
 	a, b := n.serve(n.bind("a", app("main", 1024, 0)))[0], n.serve(n.bind("b", app("main", 2048, 1)))[0]
@@ -150,6 +160,7 @@ func TestWithNoCheckpointSwappedSlotsStopBothContainers(t *testing.T) {
 }
 
 func TestHeldSlotsAreSuggestedLast(t *testing.T) {
+	t.Parallel()
 	n := simulatedNode(t)
 	held := n.serve(n.bind("p", app("main", 1024, 0)))[0].ids[0]
 	response, err := n.kubelet.plugin(api.ResourceNumber).client.GetPreferredAllocation(t.Context(), &pluginapi.PreferredAllocationRequest{

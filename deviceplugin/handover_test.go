@@ -10,6 +10,7 @@ import (
 )
 
 func TestCardsAreHandedOverByEnvironmentByDefault(t *testing.T) {
+	t.Parallel()
 	cards := nvml.Cards(3, "Tesla T4", 15360)
 	n := driverNode(t, cards)
 	n.start()
@@ -18,6 +19,7 @@ func TestCardsAreHandedOverByEnvironmentByDefault(t *testing.T) {
 }
 
 func TestCardsAreHandedOverByVolumeMounts(t *testing.T) {
+	t.Parallel()
 	cards := nvml.Cards(2, "Tesla T4", 15360)
 	n := driverNode(t, cards, "--limiter=false")
 	n.configure("defaults: {handOver: volume-mounts}")
@@ -30,6 +32,7 @@ func TestCardsAreHandedOverByVolumeMounts(t *testing.T) {
 }
 
 func TestCardsAreHandedOverByCDIOnceTheyAreInASpecification(t *testing.T) {
+	t.Parallel()
 	cards := nvml.Cards(2, "Tesla T4", 15360)
 	n := driverNode(t, cards)
 	n.flags = append(n.flags, "--cdi-dirs", n.path("cdi"))

@@ -28,6 +28,7 @@ func (n *node) awaitListening(cards []nvml.Card) {
 }
 
 func TestAHardwareXIDClosesOnlyItsCardAndAnApplicationsNone(t *testing.T) {
+	t.Parallel()
 	cards := nvml.Cards(3, "Tesla T4", 15360)
 	n := driverNode(t, cards)
 	n.start()
@@ -52,6 +53,7 @@ func TestAHardwareXIDClosesOnlyItsCardAndAnApplicationsNone(t *testing.T) {
 }
 
 func TestABrokenCardStaysOutAcrossRestartsAndReturnsWhenWell(t *testing.T) {
+	t.Parallel()
 	cards := nvml.Cards(3, "Tesla T4", 15360)
 	n := driverNode(t, cards, "--recovery-period=200ms")
 	n.start()
@@ -73,6 +75,7 @@ func TestABrokenCardStaysOutAcrossRestartsAndReturnsWhenWell(t *testing.T) {
 }
 
 func TestARemovedCardIsListedUntilItsLastPodEnds(t *testing.T) {
+	t.Parallel()
 	cards := nvml.Cards(3, "Tesla T4", 15360)
 	n := driverNode(t, cards)
 	n.start()
@@ -85,6 +88,7 @@ func TestARemovedCardIsListedUntilItsLastPodEnds(t *testing.T) {
 }
 
 func TestANodeWithNoDriverSaysSoAndKeepsTrying(t *testing.T) {
+	t.Parallel()
 	port, err := controlplane.ReservePort()
 	require.NoError(t, err)
 	address := fmt.Sprint("127.0.0.1:", port)
@@ -122,6 +126,7 @@ func TestANodeWithNoDriverSaysSoAndKeepsTrying(t *testing.T) {
 }
 
 func TestAnUpgradedDriverRestartsThePluginOnce(t *testing.T) {
+	t.Parallel()
 	n := driverNode(t, nvml.Cards(1, "Tesla T4", 15360))
 	n.start()
 	require.NoError(t, n.driver.Mismatch())

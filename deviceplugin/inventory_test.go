@@ -3,6 +3,7 @@ package deviceplugin_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -16,6 +17,7 @@ import (
 )
 
 func TestSixteenCardsOf288GiBRegisterWithNoTuning(t *testing.T) {
+	t.Parallel()
 	cards := nvml.Cards(16, "NVIDIA B300", 288<<10)
 	for i := range cards {
 		cards[i].ReservedMiB, cards[i].NUMA, cards[i].NVLinkGroup, cards[i].SwitchGroup = 912, i/8, 1+i/4, 1+i/2
@@ -31,6 +33,7 @@ func TestSixteenCardsOf288GiBRegisterWithNoTuning(t *testing.T) {
 }
 
 func TestSimulatedCardsAreMarkedAndAskNothingOfTheRuntime(t *testing.T) {
+	t.Parallel()
 	n := newNode(t, "--simulated-cards=1xT4")
 	n.configure("defaults: {handOver: cdi}")
 	n.start()
@@ -41,6 +44,7 @@ func TestSimulatedCardsAreMarkedAndAskNothingOfTheRuntime(t *testing.T) {
 }
 
 func TestAnUnchangedNodeIsNotWrittenTo(t *testing.T) {
+	t.Parallel()
 	n := simulatedNode(t)
 	n.stop()
 	var writes atomic.Int32
@@ -59,6 +63,7 @@ func TestAnUnchangedNodeIsNotWrittenTo(t *testing.T) {
 }
 
 func TestWhatIsWipedFromTheNodeComesBack(t *testing.T) {
+	t.Parallel()
 	n := simulatedNode(t)
 	n.patch(`{"metadata":{"annotations":null},"status":{"capacity":{"kerf.sh/vgpu-memory":"0"},"allocatable":null}}`, "status")
 	n.awaitCapacity(20, 32768, 200)
@@ -66,6 +71,7 @@ func TestWhatIsWipedFromTheNodeComesBack(t *testing.T) {
 }
 
 func TestSlotsAreTheSameAfterEitherSideRestarts(t *testing.T) {
+	t.Parallel()
 	n := simulatedNode(t)
 	held, slots := n.serve(n.bind("p", app("init", 1024, 0).asInit(), app("main", 1024, 0))), n.slots()
 	for i, restart := range []func(){n.restartKubelet, func() { n.stop(); n.start() }, n.restartKubelet} {
@@ -77,6 +83,7 @@ func TestSlotsAreTheSameAfterEitherSideRestarts(t *testing.T) {
 }
 
 func TestANodeFollowsItsPoolAsItsLabelsChange(t *testing.T) {
+	t.Parallel()
 	n := newNode(t, "--simulated-cards=3xT4")
 	n.configure(`
 pools:
@@ -94,6 +101,7 @@ pools:
 }
 
 func TestNothingThatRunningPodsHoldIsWithdrawn(t *testing.T) {
+	t.Parallel()
 	n := newNode(t, "--simulated-cards=2xT4")
 	n.configure(`
 defaults: {memoryOvercommit: 3}
@@ -112,6 +120,7 @@ pools: [{name: small, nodeSelector: {pool: small}, slotsPerCard: 1, memoryOverco
 }
 
 func TestCardsWithMIGAreLeftOut(t *testing.T) {
+	t.Parallel()
 	cards := nvml.Cards(2, "NVIDIA A100", 40960)
 	cards[0].MIG = true
 	n := driverNode(t, cards)
@@ -120,6 +129,7 @@ func TestCardsWithMIGAreLeftOut(t *testing.T) {
 	n.awaitEvent("CardLeftOut", "card 0 ("+cards[0].UUID+") is left out: MIG is enabled")
 }
 
+// Not parallel, as it touches every node.
 func TestCleanupRemovesKerfsPartOfEveryNodeAndNoMore(t *testing.T) {
 	nodes := []*node{simulatedNode(t), simulatedNode(t)}
 	for _, n := range nodes {
@@ -136,6 +146,7 @@ func TestCleanupRemovesKerfsPartOfEveryNodeAndNoMore(t *testing.T) {
 }
 
 func TestABadSettingStopsThePluginAndIsNamed(t *testing.T) {
+	t.Parallel()
 	n := newNode(t, "--simulated-cards=1xT4")
 	good := n.flags
 	for flag, want := range map[string]string{
@@ -147,7 +158,7 @@ func TestABadSettingStopsThePluginAndIsNamed(t *testing.T) {
 		"--limiter-library=" + n.path("x"):                        "pass --limiter=false",
 		"--config=" + n.write("bad.yaml", "defaults: {slots: 3}"): `unknown field "defaults.slots"`,
 	} {
-		n.flags = append(good, flag)
+		n.flags = slices.Concat(good, []string{flag})
 		require.ErrorContains(t, n.run(t.Context()), want)
 	}
 }

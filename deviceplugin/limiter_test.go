@@ -1,6 +1,7 @@
 package deviceplugin_test
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"net/http"
@@ -13,9 +14,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kerf-sh/kerf/api"
+	"github.com/kerf-sh/kerf/test/standin/nvml"
 )
 
 func TestTheLimiterIsPreloadedWithTheContainersShares(t *testing.T) {
+	t.Parallel()
 	n := simulatedNode(t)
 	held := n.serve(n.annotate(n.bind("p", app("main", 2048, 1).withCores(25)), api.AnnotationStrictCores, "true"))[0]
 	require.Equal(t, fmt.Sprintf("version=1 strict=true\ncard=%s memoryMiB=2048 cores=25\n", n.cards(t)[1].UUID), n.limiterFile(held, "limits"))
@@ -30,6 +33,7 @@ func TestTheLimiterIsPreloadedWithTheContainersShares(t *testing.T) {
 }
 
 func TestTheOperatorCanSwitchTheLimiterOff(t *testing.T) {
+	t.Parallel()
 	n := newNode(t, "--simulated-cards=1xT4")
 	for i, each := range []struct {
 		flag    string
@@ -50,6 +54,7 @@ func TestTheOperatorCanSwitchTheLimiterOff(t *testing.T) {
 }
 
 func TestAContainerKeepsItsLimiterAcrossAnUpgradeWithTheAPIServerAway(t *testing.T) {
+	t.Parallel()
 	n := simulatedNode(t)
 	held := n.serve(n.bind("p", app("main", 2048, 1)))[0]
 	limits := n.limiterFile(held, "limits")
@@ -69,6 +74,7 @@ func TestAContainerKeepsItsLimiterAcrossAnUpgradeWithTheAPIServerAway(t *testing
 }
 
 func TestALostStateDirectoryIsRebuiltBeforeAContainerStarts(t *testing.T) {
+	t.Parallel()
 	n := simulatedNode(t)
 	held := n.serve(n.bind("p", app("init", 1024, 0).asInit(), app("main", 2048, 1)))
 	limits := n.limiterFile(held[1], "limits")
@@ -80,6 +86,7 @@ func TestALostStateDirectoryIsRebuiltBeforeAContainerStarts(t *testing.T) {
 }
 
 func TestStateGoesWithItsPod(t *testing.T) {
+	t.Parallel()
 	n := simulatedNode(t)
 	held := map[string]holding{}
 	for _, name := range []string{"stays", "finishes", "is-deleted", "goes-unseen"} {
@@ -106,3 +113,19 @@ func TestStateGoesWithItsPod(t *testing.T) {
 type roundTripper func(*http.Request) (*http.Response, error)
 
 func (r roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return r(request) }
+
+func TestTheLimiterIsSteeredByWhatTheDriverMeasures(t *testing.T) {
+	t.Parallel()
+	cards := nvml.Cards(1, "Tesla T4", 15360)
+	n := driverNode(t, cards)
+	n.flags = append(n.flags, "--proc-root", n.path("proc"))
+	n.start()
+	held := n.serve(n.bind("p", app("main", 2048, 0)))[0]
+	n.write("proc/42/cgroup", "0::/kubepods/pod"+string(held.pod.UID)+"/c1\n")
+	cards[0].Processes = []nvml.Process{{PID: 42, MemoryMiB: 333}}
+	require.NoError(t, n.driver.Set(cards...))
+
+	// The limiter counted nothing, so all of it is charged as unseen.
+	unseen := string(binary.NativeEndian.AppendUint64(nil, 333*api.MiB))
+	n.await(func(t *assert.CollectT) { assert.Contains(t, n.limiterFile(held, "steering"), unseen) })
+}

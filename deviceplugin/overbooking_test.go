@@ -7,6 +7,7 @@ import (
 )
 
 func TestTheGrantThatWouldOverbookACardIsRefused(t *testing.T) {
+	t.Parallel()
 	for name, each := range map[string]struct {
 		config        string
 		first, second []container
@@ -31,6 +32,7 @@ func TestTheGrantThatWouldOverbookACardIsRefused(t *testing.T) {
 }
 
 func TestInitContainersTakeTheirTurnAndFinishedPodsMakeRoom(t *testing.T) {
+	t.Parallel()
 	n := simulatedNode(t)
 	first := n.bind("first", app("i", 10240, 0).asInit(), app("j", 10240, 0).asInit(), app("k", 10240, 0).asInit(), app("main", 4096, 0))
 	n.serve(first)
@@ -40,6 +42,7 @@ func TestInitContainersTakeTheirTurnAndFinishedPodsMakeRoom(t *testing.T) {
 }
 
 func TestPodsThatARestartedKubeletHasYetToListStillCount(t *testing.T) {
+	t.Parallel()
 	n := simulatedNode(t)
 	n.setPhase(n.bind("running", app("main", 10240, 0)), corev1.PodRunning)
 	n.requireRefused(n.bind("new", app("main", 10240, 0)), "would be overbooked")

@@ -69,12 +69,12 @@ func fileName(pod types.UID, container string) string {
 
 // Put returns once the record is on disk.
 func (r *Records) Put(record Record) error {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
 	name := fileName(record.PodUID, record.Container)
 	if err := durable.Write(filepath.Join(r.dir, name), record); err != nil {
 		return err
 	}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
 	r.records[name] = record
 	return nil
 }
