@@ -97,7 +97,7 @@ func (c *Client) ReadObjects(ctx context.Context) (*Snapshot, error) {
 			snapshot.add(object)
 		}
 	}
-	snapshot.sort()
+	snapshot.Sort()
 	return snapshot, ctx.Err()
 }
 
@@ -116,7 +116,8 @@ func (s *Snapshot) add(object any) {
 	}
 }
 
-func (s *Snapshot) sort() {
+// Sort puts the lists in their order.
+func (s *Snapshot) Sort() {
 	sortByName(s.Nodes)
 	sortByName(s.Pods)
 	sortByName(s.Groups)

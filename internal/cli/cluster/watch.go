@@ -104,7 +104,7 @@ func (w *Watch) objects() *Snapshot {
 			snapshot.add(object)
 		}
 	}
-	snapshot.sort()
+	snapshot.Sort()
 	return snapshot
 }
 

@@ -28,7 +28,6 @@ function drawDetail() {
 
 function draw() {
   if (!overview) return;
-  const start = performance.now();
   for (const queue of overview.queues) hue(queue.name); // In this order, so that a reload gives the same colours.
   const search = new Search($("search").value, filter, overview.queues);
   const nodes = overview.nodes.filter((node) => search.node(node));
@@ -49,8 +48,6 @@ function draw() {
   drawMap($("map"), nodes, (node) => fleet.scrollTo(node));
   fleet.show(nodes, search);
   if ($("detail").open) drawDetail();
-  performance.clearMeasures("draw");
-  performance.measure("draw", { start });
 }
 
 // find searches for text, or stops searching for it.

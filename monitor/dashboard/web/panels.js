@@ -12,6 +12,7 @@ function list(items, draw, empty) {
 }
 
 export function queues(all, search, find) {
+  const scale = Math.min(100, 1.15 * all.reduce((most, queue) => Math.max(most, queue.sharePercent, queue.fairSharePercent), 0));
   const draw = (queue) => {
     const bound = (name, mib) => mib !== undefined && `${name} ${size(mib)}`;
     const tip = () => [
@@ -25,7 +26,7 @@ export function queues(all, search, find) {
         "div.row", h("i.dot"), h("b.clip", queue.name), queue.waiting > 0 && h("span.muted", `${number(queue.waiting)} waiting`),
         h("span.end", `${queue.sharePercent}%`), h("span.muted", `fair ${queue.fairSharePercent}%`),
       ),
-      meter(queue.sharePercent, 0, 100, h("i.fair", { style: { left: part(queue.fairSharePercent, 100) } })),
+      meter(queue.sharePercent, 0, scale, h("i.fair", { style: { left: part(queue.fairSharePercent, scale) } })),
     );
   };
   const found = all.filter((queue) => search.has(queue.name, ""));

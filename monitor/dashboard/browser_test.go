@@ -1,0 +1,80 @@
+package dashboard_test
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+	"github.com/stretchr/testify/require"
+)
+
+const patience = 2 * time.Minute
+
+// startBrowser returns the context of a headless Chromium that lasts as long as the test.
+func startBrowser(t testing.TB) context.Context {
+	var path string
+	for _, name := range []string{"google-chrome", "chromium-browser", "chromium"} {
+		if found, err := exec.LookPath(name); err == nil {
+			path = found
+		}
+	}
+	if path == "" {
+		t.Skip("no chromium on PATH: install it to test the page")
+	}
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WindowSize(1440, 900), chromedp.StartTimeout(patience), chromedp.WSURLReadTimeout(patience),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		// The page has to work with no network at all.
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+	if os.Geteuid() == 0 {
+		options = append(options, chromedp.NoSandbox)
+	}
+	allocator, stopAllocator := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
+	t.Cleanup(stopAllocator)
+	browser, stop := chromedp.NewContext(allocator)
+	t.Cleanup(stop)
+	require.NoError(t, chromedp.Do(browser))
+	return browser
+}
+
+// A page is the dashboard, open in the browser.
+type page struct {
+	t   testing.TB
+	ctx context.Context
+}
+
+// open returns once the page has drawn its first overview.
+func open(t testing.TB, browser context.Context, url string) page {
+	ctx, cancel := context.WithTimeout(browser, 3*patience)
+	t.Cleanup(cancel)
+	p := page{t, ctx}
+	p.do(chromedp.Navigate(url))
+	p.await(`document.querySelector("#live.on") && document.querySelector(".tile")`)
+	return p
+}
+
+func (p page) do(steps ...chromedp.Action[chromedp.Void]) {
+	p.t.Helper()
+	require.NoError(p.t, chromedp.Do(p.ctx, steps...))
+}
+
+func (p page) await(condition string) {
+	p.t.Helper()
+	p.do(chromedp.Poll[chromedp.Void]("Boolean("+condition+")", chromedp.WithPollingInterval(50*time.Millisecond), chromedp.WithPollingTimeout(patience)))
+}
+
+func evaluate[T any](p page, expression string) T {
+	p.t.Helper()
+	value, err := chromedp.Run(p.ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
+	require.NoError(p.t, err)
+	return value
+}
+
+// texts returns the text of each element that the selector matches.
+func (p page) texts(selector string) []string {
+	p.t.Helper()
+	return evaluate[[]string](p, "[...document.querySelectorAll('"+selector+"')].map((element) => element.textContent)")
+}
