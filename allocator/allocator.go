@@ -30,6 +30,8 @@ type Config struct {
 	Policy string
 	// DRFFirst orders a queue's jobs by dominant share before asking which are below their minimum.
 	DRFFirst bool
+	// ForbidImplicitQueues keeps waiting the pods that have no queue but their namespace's implicit one.
+	ForbidImplicitQueues bool
 	// GangRepairTimeout is how long a gang may stay partly placed before it is released whole.
 	GangRepairTimeout time.Duration
 	Rules             Rules

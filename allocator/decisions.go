@@ -26,7 +26,7 @@ type Placement struct {
 	Queue string
 }
 
-// A Nomination says on which node room is being made for a pod. An empty Node withdraws it.
+// A Nomination says on which node room is being made for a pod. It stands while the pod waits as Preempting.
 type Nomination struct {
 	Pod  *Pod
 	Node string

@@ -82,6 +82,9 @@ func (a *Allocator) keepWaiting(g *group) {
 				g.waitingSince = created
 			}
 		}
+		if g.waitingSince.Before(g.spec.Created) {
+			g.waitingSince = g.spec.Created
+		}
 	}
 	if limit := g.spec.Patience.MaxPending; limit > 0 && g.failure == "" {
 		if deadline := g.waitingSince.Add(limit); a.now.Before(deadline) {

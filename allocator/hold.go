@@ -76,11 +76,6 @@ func (a *Allocator) removeHold(h *hold) {
 	a.queues.release(h.queue)
 	a.holds = slices.DeleteFunc(a.holds, func(other *hold) bool { return other == h })
 	h.owner.hold = nil
-	for _, s := range h.spots {
-		if h.promised && s.pod.state == waiting {
-			a.out.Nominations = append(a.out.Nominations, Nomination{Pod: &s.pod.Pod})
-		}
-	}
 }
 
 func (a *Allocator) charge(h *hold, on bool) {

@@ -93,6 +93,7 @@ type Group struct {
 	ID, Name string
 	// Revision changes with the spec. A new one starts a failed group afresh.
 	Revision  string
+	Created   time.Time
 	MinMember int
 	Roles     []Role
 	// Queue and Priority, when set, override the members' own.

@@ -51,7 +51,7 @@ func (a *Allocator) refreshQueues() {
 
 // try gives a job its turn, after which it is placed or parked.
 func (a *Allocator) try(j *job) {
-	if reason, message := j.obstacle(); reason != "" {
+	if reason, message := a.obstacle(j); reason != "" {
 		a.dropHold(j.waiter)
 		a.wait(j, reason, func() string { return message })
 		return
@@ -75,7 +75,7 @@ func (a *Allocator) try(j *job) {
 }
 
 // obstacle says what keeps the job from being tried at all.
-func (j *job) obstacle() (Reason, string) {
+func (a *Allocator) obstacle(j *job) (Reason, string) {
 	if g := j.lead.group; g != nil {
 		switch {
 		case g.spec.Problem != "":
@@ -87,6 +87,9 @@ func (j *job) obstacle() (Reason, string) {
 		}
 	}
 	for _, l := range j.lines {
+		if l.queue.implicit && a.config.ForbidImplicitQueues {
+			return QueueUnavailable, "this cluster requires a queue: put the label kerf.sh/queue on the pod or on its namespace"
+		}
 		if refusal := l.queue.refusal(l.namespace); refusal != "" {
 			return QueueUnavailable, refusal
 		}

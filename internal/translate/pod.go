@@ -1,0 +1,135 @@
+package translate
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	resourcehelper "k8s.io/component-helpers/resource"
+
+	"github.com/kerf-sh/kerf/allocator"
+	"github.com/kerf-sh/kerf/api"
+	"github.com/kerf-sh/kerf/internal/compat"
+)
+
+// Waiting describes an unbound pod in plain form, or says why Kerf cannot schedule it.
+// Its queue is that of its own label until ResolveQueue has been called.
+func Waiting(pod *corev1.Pod) (allocator.Pod, error) {
+	spec := common(pod)
+	requests, err := api.ParseRequests(pod)
+	if err != nil {
+		return spec, err
+	}
+	options, err := api.ParseOptions(pod.Annotations)
+	if err = errors.Join(err, api.CheckPlain(pod, requests), checkSupported(pod)); err != nil {
+		return spec, err
+	}
+	for _, request := range requests {
+		spec.Asks = append(spec.Asks, allocator.Ask(request))
+	}
+	spec.Policy, spec.MinMember, spec.Nominated = options.Policy, options.MinMember, pod.Status.NominatedNodeName != ""
+	spec.Selector = allocator.Selector{Models: options.Models, AvoidModels: options.AvoidModels, UUIDs: options.UUIDs, AvoidUUIDs: options.AvoidUUIDs}
+	spec.Eviction = evictionRight(pod.Spec.PriorityClassName, pod.Spec.PreemptionPolicy)
+	readLabels(&spec, pod)
+	if spec.MinMember > 1 && spec.Group == "" {
+		return spec, fmt.Errorf("annotation %s needs the label %s, or a controller, to tell which pods belong together",
+			api.AnnotationMinMember, api.LabelPodGroup)
+	}
+	return spec, nil
+}
+
+func checkSupported(pod *corev1.Pod) error {
+	if len(pod.Spec.ResourceClaims) > 0 {
+		return errors.New("spec.resourceClaims (Dynamic Resource Allocation) is not supported by Kerf's scheduler")
+	}
+	if pod.Spec.SchedulingGroup != nil && pod.Labels[api.LabelPodGroup] == "" {
+		return fmt.Errorf("spec.schedulingGroup is read only with --compat=coscheduling; or use the label %s", api.LabelPodGroup)
+	}
+	return nil
+}
+
+// Bound describes a pod that has a node. It reports whether the pod is charged to a queue, which
+// ResolveQueue must then settle; a pod of another scheduler only takes up room.
+func Bound(pod *corev1.Pod, dialects compat.Options) (spec allocator.Pod, queued bool) {
+	spec = common(pod)
+	spec.Node, spec.Terminating = pod.Spec.NodeName, pod.DeletionTimestamp != nil
+	// A pod that exits cleanly when it is evicted has not done its work.
+	spec.Succeeded = pod.Status.Phase == corev1.PodSucceeded && !spec.Terminating
+	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
+		spec.Permanent = owner.Kind == "DaemonSet" || owner.Kind == "Node"
+	}
+	grant, err := api.GrantOf(pod)
+	if errors.Is(err, api.ErrUnknownVersion) {
+		spec.CardsUnknown = true
+		return spec, false
+	}
+	// Any other invalid grant gets no card from the device plugin, so it holds none.
+	if queued = err == nil; !queued {
+		grant, queued, err = dialects.Adopt(pod)
+		if spec.CardsUnknown = err != nil; !queued {
+			return spec, false
+		}
+	}
+	for container, runsAlone := range api.Containers(pod) {
+		for _, share := range grant.Containers[container.Name] {
+			spec.Shares = append(spec.Shares, allocator.Share{
+				Container: container.Name, RunsAlone: runsAlone, UUID: share.UUID, MemoryMiB: share.MemoryMiB, Cores: share.Cores,
+			})
+		}
+	}
+	if options, err := api.ParseOptions(pod.Annotations); err == nil {
+		spec.MinMember = options.MinMember
+	}
+	if spec.Queue = grant.Queue; grant.Queue == "" {
+		readLabels(&spec, pod)
+	}
+	if grant.Group != "" {
+		spec.Group, spec.Role = GroupID(pod.Namespace, grant.Group), grant.TaskGroup
+	}
+	return spec, true
+}
+
+func common(pod *corev1.Pod) allocator.Pod {
+	spec := allocator.Pod{ID: string(pod.UID), Namespace: pod.Namespace, Name: pod.Name, Created: pod.CreationTimestamp.Time}
+	spec.Host = host(resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{UseStatusResources: pod.Spec.NodeName != ""}))
+	spec.Host.Pods = 1
+	if pod.Spec.Priority != nil {
+		spec.Priority = *pod.Spec.Priority
+	}
+	return spec
+}
+
+func readLabels(spec *allocator.Pod, pod *corev1.Pod) {
+	spec.Queue = pod.Labels[api.LabelQueue]
+	group := pod.Labels[api.LabelPodGroup]
+	if owner := metav1.GetControllerOfNoCopy(pod); group == "" && spec.MinMember > 0 && owner != nil {
+		// No label can hold a colon, and the UID tells a Job from an earlier one of its name.
+		group = fmt.Sprintf("%s:%s:%.8s", strings.ToLower(owner.Kind), owner.Name, owner.UID)
+	}
+	if group != "" {
+		spec.Group, spec.Role = GroupID(pod.Namespace, group), pod.Labels[api.LabelTaskGroup]
+	}
+}
+
+// ResolveQueue gives a pod that names no queue its namespace's.
+func ResolveQueue(spec *allocator.Pod, namespaceLabels map[string]string) {
+	if spec.Queue == "" {
+		spec.Queue = namespaceLabels[api.LabelQueue]
+	}
+	if spec.Queue == "" {
+		spec.Queue = api.ImplicitQueuePrefix + spec.Namespace
+	}
+	spec.ImplicitQueue = strings.HasPrefix(spec.Queue, api.ImplicitQueuePrefix)
+}
+
+func evictionRight(priorityClass string, policy *corev1.PreemptionPolicy) allocator.EvictionRight {
+	switch {
+	case policy != nil && *policy == corev1.PreemptNever:
+		return allocator.MayNotEvict
+	case priorityClass != "":
+		return allocator.MayPreempt
+	}
+	return allocator.MayReclaim
+}

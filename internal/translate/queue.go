@@ -1,0 +1,69 @@
+package translate
+
+import (
+	"math"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/utils/ptr"
+
+	"github.com/kerf-sh/kerf/allocator"
+	"github.com/kerf-sh/kerf/api"
+	"github.com/kerf-sh/kerf/api/v1alpha1"
+)
+
+// ResourceName is Kubernetes's name for something that queues count.
+func ResourceName(r allocator.Resource) corev1.ResourceName {
+	return [...]corev1.ResourceName{
+		allocator.MilliCPU: corev1.ResourceCPU, allocator.MemoryBytes: corev1.ResourceMemory,
+		allocator.CardMemoryMiB: api.ResourceMemory, allocator.CardCores: api.ResourceCores, allocator.Shares: api.ResourceNumber,
+	}[r]
+}
+
+// Queue describes a Queue.
+func Queue(object *v1alpha1.Queue) allocator.Queue {
+	spec := object.Spec
+	queue := allocator.Queue{
+		Name: object.Name, Parent: spec.Parent, Weight: int(spec.Weight), Namespaces: spec.Namespaces,
+		Reclaimable: ptr.Deref(spec.Reclaimable, true), Limit: map[allocator.Resource]int64{},
+	}
+	if err := spec.Validate(); err != nil {
+		queue.Problem = err.Error()
+		return queue
+	}
+	for r := range allocator.Resource(len(queue.Guarantee)) {
+		queue.Guarantee[r] = total(r, spec.Guarantee[ResourceName(r)])
+		if limit, ok := spec.Limit[ResourceName(r)]; ok {
+			queue.Limit[r] = total(r, limit)
+		}
+	}
+	return queue
+}
+
+func total(r allocator.Resource, quantity resource.Quantity) int64 {
+	switch r {
+	case allocator.MilliCPU:
+		return scaled(quantity, resource.Milli)
+	case allocator.CardMemoryMiB:
+		// Up, as for a pod, so that a limit of 4G admits a pod that asks for 4G.
+		return (scaled(quantity, 0) + api.MiB - 1) / api.MiB
+	default:
+		return scaled(quantity, 0)
+	}
+}
+
+// QueueStatus is what a Queue of the given generation shows.
+func QueueStatus(status allocator.QueueStatus, generation int64) v1alpha1.QueueStatus {
+	granted := status.Granted
+	return v1alpha1.QueueStatus{
+		ObservedGeneration: generation, Message: status.Message, Placed: int32(status.Placed), Waiting: int32(status.Waiting),
+		SharePercent: int32(math.Round(100 * status.Share)), FairSharePercent: int32(math.Round(100 * status.FairShare)),
+		Granted: corev1.ResourceList{
+			corev1.ResourceCPU:    *resource.NewMilliQuantity(granted[allocator.MilliCPU], resource.DecimalSI),
+			corev1.ResourceMemory: *resource.NewQuantity(granted[allocator.MemoryBytes], resource.BinarySI),
+			api.ResourceMemory:    *resource.NewQuantity(granted[allocator.CardMemoryMiB]*api.MiB, resource.BinarySI),
+			api.ResourceCores:     *resource.NewQuantity(granted[allocator.CardCores], resource.DecimalSI),
+			api.ResourceNumber:    *resource.NewQuantity(granted[allocator.Shares], resource.DecimalSI),
+		},
+	}
+}

@@ -1,0 +1,128 @@
+package loop
+
+import (
+	"maps"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kerf-sh/kerf/allocator"
+	"github.com/kerf-sh/kerf/api"
+	"github.com/kerf-sh/kerf/internal/translate"
+	"github.com/kerf-sh/kerf/scheduler/internal/podwatch"
+	"github.com/kerf-sh/kerf/scheduler/internal/rules"
+)
+
+// An entry is the loop's record of a pod, and its Object in the allocator.
+type entry struct {
+	digest  *podwatch.Digest
+	subject rules.Subject
+	// waiting is nil once the pod has been seen on a node.
+	*waiting
+}
+
+type waiting struct {
+	firstSeen time.Time
+	// reason is what the pod is counted under in the metrics, if anything.
+	reason   string
+	binding  *binding
+	failures int
+	// benched pods are kept from the allocator for a while, because their binds keep failing.
+	benched bool
+}
+
+// Subject implements rules.Subjected.
+func (e *entry) Subject() *rules.Subject { return &e.subject }
+
+func entryOf(pod *allocator.Pod) *entry { return pod.Object.(*entry) }
+
+func (l *Loop) applyPod(uid types.UID, digest *podwatch.Digest) {
+	e := l.entries[uid]
+	if digest == nil {
+		if e != nil {
+			l.stopWaiting(e)
+			l.followNamespace(e, false)
+			l.allocator.RemovePod(string(uid))
+			delete(l.entries, uid)
+		}
+		return
+	}
+	if e == nil {
+		e = &entry{}
+		if l.entries[uid] = e; digest.Pending != nil {
+			e.waiting = &waiting{firstSeen: time.Now()}
+		}
+	} else if !maps.Equal(e.digest.Labels, digest.Labels) || (e.digest.DeletionTimestamp == nil) != (digest.DeletionTimestamp == nil) {
+		l.allocator.Reconsider()
+	}
+	e.digest = digest
+	e.subject.Update(digest.Pod)
+	switch {
+	case digest.Pending == nil:
+		l.stopWaiting(e)
+	case e.binding != nil:
+		// The Binding names an older resourceVersion, so it can never land. Nothing less frees its shares.
+		l.unbind(e)
+	}
+	l.offer(e)
+}
+
+// offer gives the allocator the pod as it now stands, or says why it cannot have it.
+func (l *Loop) offer(e *entry) {
+	spec, pending := e.digest.Allocation, e.digest.Pending
+	spec.Object = e
+	if pending != nil && (e.binding != nil || e.benched) {
+		return
+	}
+	fromNamespace := e.digest.Queued && spec.Queue == ""
+	l.followNamespace(e, fromNamespace)
+	var namespace corev1.Namespace
+	if fromNamespace {
+		known := cached[corev1.Namespace](l.objects, namespaceKind, spec.Namespace)
+		if known != nil {
+			namespace.Labels = known.Labels
+		} else if pending != nil {
+			// Its namespace is on the way, and may name a queue with a limit.
+			return
+		}
+	}
+	if e.digest.Queued {
+		translate.ResolveQueue(&spec, namespace.Labels)
+	}
+	if pending != nil {
+		if pending.Refusal != nil {
+			l.allocator.RemovePod(spec.ID)
+			l.explain(e, api.ReasonInvalidRequest, pending.Refusal.Error())
+			return
+		}
+		spec.Filter = l.rules.FilterFor(e.digest.Pod, pending.NodeFeatures)
+	}
+	l.allocator.SetPod(spec)
+}
+
+func (l *Loop) followNamespace(e *entry, follow bool) {
+	namespace := e.digest.Namespace
+	followers := l.byNamespace[namespace]
+	switch {
+	case !follow:
+		if delete(followers, e); len(followers) == 0 {
+			delete(l.byNamespace, namespace)
+		}
+	case followers == nil:
+		l.byNamespace[namespace] = map[*entry]struct{}{e: {}}
+	default:
+		followers[e] = struct{}{}
+	}
+}
+
+func (l *Loop) stopWaiting(e *entry) {
+	if e.waiting == nil {
+		return
+	}
+	if e.binding != nil {
+		e.binding.settle()
+	}
+	l.stopExplaining(e)
+	e.waiting = nil
+}

@@ -1,0 +1,84 @@
+package loop
+
+import (
+	"context"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/klog/v2"
+
+	"github.com/kerf-sh/kerf/allocator"
+)
+
+const evictionWorkers = 16
+
+// evict first records for whom the room is, so that a successor keeps it for them, and then makes it.
+func (l *Loop) evict(ctx context.Context, nominations []allocator.Nomination, evictions []allocator.Eviction) {
+	var nominate, remove []func() error
+	for _, nomination := range nominations {
+		if e := entryOf(nomination.Pod); e.binding == nil && e.digest.Pending.NominatedNode != nomination.Node {
+			pod := e.digest.Pod
+			nominate = append(nominate, func() error { return l.nominate(ctx, pod, nomination.Node) })
+		}
+	}
+	for _, eviction := range evictions {
+		pod := entryOf(eviction.Pod).digest.Pod
+		l.budgets.spend(pod)
+		remove = append(remove, func() error { return l.evictPod(ctx, pod, eviction.Cause, eviction.Message) })
+	}
+	if len(nominate)+len(remove) == 0 {
+		return
+	}
+	l.workers.Go(func() {
+		// A nomination matters only after a restart, so evictions go ahead without one that fails.
+		for _, step := range [][]func() error{nominate, remove} {
+			var running errgroup.Group
+			running.SetLimit(evictionWorkers)
+			for _, request := range step {
+				running.Go(request)
+			}
+			if err := running.Wait(); err != nil {
+				klog.FromContext(ctx).Error(err, "Could not make room")
+			}
+		}
+	})
+}
+
+func (l *Loop) nominate(ctx context.Context, pod *corev1.Pod, node string) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	return l.patchStatus(ctx, pod, map[string]any{"uid": pod.UID}, map[string]any{"nominatedNodeName": node})
+}
+
+func (l *Loop) evictPod(ctx context.Context, pod *corev1.Pod, cause allocator.Cause, message string) error {
+	err := context.Canceled
+	if l.Lease.Held() {
+		// A budget's refusal asks for a retry in ten seconds; the allocator has better to do than wait.
+		err = l.Client.CoreV1().RESTClient().Post().MaxRetries(0).Timeout(requestTimeout).
+			Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").
+			Body(&policyv1.Eviction{
+				TypeMeta:      metav1.TypeMeta{APIVersion: "policy/v1", Kind: "Eviction"},
+				ObjectMeta:    metav1.ObjectMeta{Name: pod.Name, Namespace: pod.Namespace},
+				DeleteOptions: &metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(pod.UID))},
+			}).Do(ctx).Error()
+	}
+	switch {
+	case err == nil:
+		l.metrics.evictions.WithLabelValues(string(cause)).Inc()
+		reason := "Preempted"
+		if cause == allocator.BrokenGang {
+			reason = "GangReleased"
+		}
+		l.recordLater(podReference(pod), corev1.EventTypeWarning, reason, message)
+	case !apierrors.IsNotFound(err):
+		l.inbox.do(func() {
+			l.budgets.refund(pod)
+			l.allocator.Spare(string(pod.UID))
+		})
+		return err
+	}
+	return nil
+}

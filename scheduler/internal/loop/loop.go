@@ -1,0 +1,188 @@
+// Package loop runs the allocator against a cluster. One goroutine owns the ledger: it reads what changed,
+// asks for decisions, and hands them to workers that bind, evict and explain.
+package loop
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/klog/v2"
+
+	"github.com/kerf-sh/kerf/allocator"
+	"github.com/kerf-sh/kerf/internal/compat"
+	"github.com/kerf-sh/kerf/scheduler/internal/lease"
+	"github.com/kerf-sh/kerf/scheduler/internal/podwatch"
+	"github.com/kerf-sh/kerf/scheduler/internal/rules"
+	"github.com/kerf-sh/kerf/scheduler/internal/writer"
+)
+
+// Config is what a Loop needs.
+type Config struct {
+	Client  kubernetes.Interface
+	Dynamic dynamic.Interface
+	// Lease is nil where there is no election.
+	Lease   *lease.Lock
+	Metrics prometheus.Registerer
+	// Allocator's clock, rules and budgets are filled in by New.
+	Allocator      allocator.Config
+	Dialects       compat.Options
+	LocalityLabels []string
+}
+
+// A Loop keeps its caches warm while Watch runs, and schedules while Lead runs.
+type Loop struct {
+	Config
+	inbox   *inbox
+	pods    *podwatch.Watch
+	objects *objects
+	binder  *binder
+	writer  *writer.Writer
+	metrics *metrics
+	synced  chan struct{}
+
+	// The rest belongs to Lead's goroutine.
+	allocator *allocator.Allocator
+	rules     *rules.Rules
+	budgets   *budgets
+	entries   map[types.UID]*entry
+	// byNamespace holds the entries whose queue comes from their namespace, and so may change with it.
+	byNamespace map[string]map[*entry]struct{}
+	nodes       map[string]allocator.Node
+	groups      map[string]allocator.Group
+	queues      map[string]allocator.Queue
+	reports     reports
+	workers     sync.WaitGroup
+}
+
+// New makes no request of the cluster.
+func New(ctx context.Context, config Config) (*Loop, error) {
+	l := &Loop{
+		Config: config, inbox: newInbox(), synced: make(chan struct{}),
+		entries: map[types.UID]*entry{}, byNamespace: map[string]map[*entry]struct{}{},
+		nodes: map[string]allocator.Node{}, groups: map[string]allocator.Group{}, queues: map[string]allocator.Queue{},
+	}
+	var err error
+	if l.metrics, err = newMetrics(config.Metrics); err != nil {
+		return nil, err
+	}
+	if l.objects, err = watchObjects(config.Client, config.Dynamic, l.inbox); err != nil {
+		return nil, err
+	}
+	if l.rules, err = rules.New(ctx, config.Client, l.objects.builtIn); err != nil {
+		return nil, err
+	}
+	l.pods = podwatch.New(config.Client.CoreV1(), config.Dialects, l.inbox.ring)
+	l.binder = newBinder(l)
+	l.writer = writer.New(l.binder.awaitLull)
+	l.budgets = &budgets{lister: l.objects.budgets, known: map[types.UID]*budget{}}
+	l.reports.pending = map[string]int{}
+	config.Allocator.Now, config.Allocator.Rules, config.Allocator.Budgets = time.Now, l.rules, l.budgets
+	l.allocator, err = allocator.New(config.Allocator)
+	return l, err
+}
+
+// Watch fills the caches, and keeps them current until the context ends.
+func (l *Loop) Watch(ctx context.Context) {
+	var running sync.WaitGroup
+	running.Go(func() { l.pods.Run(ctx) })
+	l.objects.start(ctx)
+	select {
+	case <-l.pods.Synced():
+		close(l.synced)
+	case <-ctx.Done():
+	}
+	running.Wait()
+}
+
+// Synced is closed once the caches are full.
+func (l *Loop) Synced() <-chan struct{} { return l.synced }
+
+// Lead schedules until the context ends. The ledger is built from the caches, so there is nothing to repair.
+func (l *Loop) Lead(ctx context.Context) {
+	caughtUp, err := l.takeOver(ctx)
+	if err != nil {
+		return
+	}
+	l.metrics.leading.Store(true)
+	defer l.metrics.leading.Store(false)
+	klog.FromContext(ctx).Info("Scheduling")
+	l.workers.Go(func() { l.writer.Run(ctx) })
+	l.workers.Go(func() {
+		if l.binder.run(ctx) {
+			l.Lease.Settle()
+		}
+	})
+	defer l.workers.Wait()
+
+	l.inbox.open()
+	l.objects.announceAll()
+	alarm := time.NewTimer(0)
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-l.inbox.bell:
+		case <-alarm.C:
+		}
+		if !caughtUp(l.absorb(ctx)) {
+			continue
+		}
+		if next := l.decide(ctx); next.IsZero() {
+			alarm.Stop()
+		} else {
+			alarm.Reset(time.Until(next))
+		}
+	}
+}
+
+// absorb tells the allocator all that has changed, and returns the resourceVersion that its pods are as of.
+func (l *Loop) absorb(ctx context.Context) string {
+	// Pods are taken first and applied last, so that they meet objects at least as new as themselves.
+	pods, version := l.pods.Changes()
+	objects, tasks := l.inbox.drain()
+	for object := range objects {
+		l.applyObject(ctx, object)
+	}
+	for uid, digest := range pods {
+		l.applyPod(uid, digest)
+	}
+	for _, task := range tasks {
+		task()
+	}
+	l.reports.stale = l.reports.stale || len(pods)+len(objects)+len(tasks) > 0
+	return version
+}
+
+// decide carries out the allocator's next decisions, and returns when it wants to be asked again, or zero.
+func (l *Loop) decide(ctx context.Context) time.Time {
+	room := l.binder.room()
+	if room <= 0 {
+		return time.Time{}
+	}
+	decisions := l.allocator.Schedule(room)
+	for _, wait := range decisions.Waits {
+		l.explain(entryOf(wait.Pod), string(wait.Reason), wait.Message)
+	}
+	for _, placement := range decisions.Placements {
+		l.bind(placement)
+	}
+	l.evict(ctx, decisions.Nominations, decisions.Evictions)
+	for _, waited := range decisions.GangWaits {
+		l.metrics.gangWait.Observe(waited.Seconds())
+	}
+	if decisions.More {
+		l.inbox.ring()
+	}
+	l.reports.stale = l.reports.stale || len(decisions.Waits)+len(decisions.Placements)+len(decisions.Evictions) > 0
+	l.reportGroups()
+	next := decisions.NextDeadline
+	if due := l.reportCluster(); next.IsZero() || !due.IsZero() && due.Before(next) {
+		next = due
+	}
+	return next
+}

@@ -1,0 +1,64 @@
+package podwatch
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kerf-sh/kerf/allocator"
+	"github.com/kerf-sh/kerf/api"
+	"github.com/kerf-sh/kerf/internal/compat"
+	"github.com/kerf-sh/kerf/internal/translate"
+	"github.com/kerf-sh/kerf/scheduler/internal/rules"
+)
+
+// A Digest is all that the scheduler keeps of one version of a pod. It is never changed.
+type Digest struct {
+	// Pod has only what rules.Slim leaves.
+	*corev1.Pod
+	Allocation allocator.Pod
+	// Queued says that the pod is charged to a queue.
+	Queued bool
+	// Pending is nil once the pod has a node.
+	Pending *Pending
+}
+
+// Pending is what matters only until a pod is bound.
+type Pending struct {
+	// Refusal says why Kerf cannot schedule the pod as it is written.
+	Refusal      error
+	NodeFeatures []string
+	// Reason and Message are those of the PodScheduled condition.
+	Reason, Message string
+	NominatedNode   string
+}
+
+// digest returns nil for a pod that takes no room and is not Kerf's to place.
+func digest(pod *corev1.Pod, dialects compat.Options) *Digest {
+	if pod.Spec.NodeName != "" {
+		spec, queued := translate.Bound(pod, dialects)
+		if api.Finished(pod) && (!spec.Succeeded || spec.Group == "") {
+			return nil
+		}
+		return &Digest{Pod: rules.Slim(pod), Allocation: spec, Queued: queued}
+	}
+	if pod.DeletionTimestamp != nil || len(pod.Spec.SchedulingGates) > 0 || api.Finished(pod) {
+		return nil
+	}
+	translated, refusal := dialects.Translate(pod)
+	if translated != nil {
+		pod = translated
+	}
+	if refusal == nil && pod.Spec.SchedulerName != api.SchedulerName {
+		return nil
+	}
+	spec, err := translate.Waiting(pod)
+	if refusal == nil {
+		refusal = err
+	}
+	pending := &Pending{Refusal: refusal, NodeFeatures: rules.NeededFeatures(pod), NominatedNode: pod.Status.NominatedNodeName}
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodScheduled {
+			pending.Reason, pending.Message = condition.Reason, condition.Message
+		}
+	}
+	return &Digest{Pod: rules.Slim(pod), Allocation: spec, Queued: true, Pending: pending}
+}

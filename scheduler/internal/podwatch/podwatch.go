@@ -1,0 +1,137 @@
+// Package podwatch follows every pod in the cluster, and keeps a small digest of those that matter.
+//
+// It is not an informer, for three reasons: pods are keyed by UID, a relist arrives as one step,
+// and each batch of changes says which resourceVersion it is complete up to.
+package podwatch
+
+import (
+	"context"
+	"maps"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/kerf-sh/kerf/internal/compat"
+)
+
+// A Watch holds the latest digest of each pod. It is safe for concurrent use.
+type Watch struct {
+	source   source
+	onChange func()
+	synced   chan struct{}
+
+	mu      sync.Mutex
+	pods    map[types.UID]*Digest
+	version string
+	// changed is nil until the first call of Changes, so a standby gathers nothing.
+	changed map[types.UID]*Digest
+}
+
+// New returns a watch that calls onChange, which must not block, when Changes has something new.
+func New(client corev1client.PodsGetter, dialects compat.Options, onChange func()) *Watch {
+	return &Watch{source: source{client.Pods(corev1.NamespaceAll), dialects}, onChange: onChange, synced: make(chan struct{})}
+}
+
+// Run follows the pods until the context ends.
+func (w *Watch) Run(ctx context.Context) {
+	cache.NewNamedReflector("pods", w.source.listWatch(), &corev1.Pod{}, (*store)(w), 0).RunWithContext(ctx)
+}
+
+// Synced is closed after the first list.
+func (w *Watch) Synced() <-chan struct{} { return w.synced }
+
+// Get returns the latest digest of a pod, or nil.
+func (w *Watch) Get(uid types.UID) *Digest {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.pods[uid]
+}
+
+// Changes returns the pods that changed since the last call, nil standing for one that has gone,
+// and the resourceVersion up to which nothing is missing. The first call returns every pod.
+func (w *Watch) Changes() (map[types.UID]*Digest, string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	changed := w.changed
+	switch {
+	case changed == nil:
+		changed = maps.Clone(w.pods)
+	case len(changed) == 0:
+		return nil, w.version
+	}
+	w.changed = map[types.UID]*Digest{}
+	return changed, w.version
+}
+
+// store is the reflector's side of a Watch.
+type store Watch
+
+func (s *store) Add(object any) error { return s.Update(object) }
+func (s *store) Resync() error        { return nil }
+
+func (s *store) Update(object any) error {
+	pod := object.(*corev1.Pod)
+	latest := digest(pod, s.source.dialects)
+	s.advance(pod.ResourceVersion, func() { s.put(pod.UID, latest) })
+	return nil
+}
+
+func (s *store) Delete(object any) error {
+	pod := object.(*corev1.Pod)
+	s.advance(pod.ResourceVersion, func() { s.put(pod.UID, nil) })
+	return nil
+}
+
+func (s *store) Bookmark(version string) error {
+	s.advance(version, func() {})
+	return nil
+}
+
+func (s *store) Replace(objects []any, version string) error {
+	listed := make(map[types.UID]*Digest, len(objects))
+	for _, object := range objects {
+		d := object.(*Digest)
+		listed[d.UID] = d
+	}
+	s.advance(version, func() {
+		if s.pods == nil {
+			s.pods = listed
+			close(s.synced)
+			return
+		}
+		for uid := range s.pods {
+			if listed[uid] == nil {
+				s.put(uid, nil)
+			}
+		}
+		for uid, d := range listed {
+			if known := s.pods[uid]; known == nil || known.ResourceVersion != d.ResourceVersion {
+				s.put(uid, d)
+			}
+		}
+	})
+	return nil
+}
+
+func (s *store) advance(version string, change func()) {
+	s.mu.Lock()
+	change()
+	s.version = version
+	s.mu.Unlock()
+	s.onChange()
+}
+
+func (s *store) put(uid types.UID, latest *Digest) {
+	if latest == nil && s.pods[uid] == nil {
+		return
+	}
+	if s.pods[uid] = latest; latest == nil {
+		delete(s.pods, uid)
+	}
+	if s.changed != nil {
+		s.changed[uid] = latest
+	}
+}

@@ -1,0 +1,74 @@
+package scheduler
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/kerf-sh/kerf/allocator"
+	"github.com/kerf-sh/kerf/api"
+	"github.com/kerf-sh/kerf/internal/compat"
+	"github.com/kerf-sh/kerf/internal/spelling"
+	"github.com/kerf-sh/kerf/internal/translate"
+	"github.com/kerf-sh/kerf/scheduler/admission"
+)
+
+// The values of --job-order.
+const (
+	gangFirst = "gang-first"
+	drfFirst  = "drf-first"
+)
+
+// Options are the scheduler's settings. They get their defaults from AddFlags.
+type Options struct {
+	leaderElect                  bool
+	leaseNamespace               string
+	metricsAddress, probeAddress string
+	qps                          float32
+	burst                        int
+
+	policy, jobOrder  string
+	implicitQueues    bool
+	gangRepairTimeout time.Duration
+	localityLabels    []string
+
+	admission admission.Options
+	dialects  compat.Options
+}
+
+// AddFlags registers the options.
+func (o *Options) AddFlags(flags *pflag.FlagSet) {
+	flags.BoolVar(&o.leaderElect, "leader-elect", true, "schedule only while holding the Lease; without it, run one replica only")
+	flags.StringVar(&o.leaseNamespace, "leader-elect-namespace", "kube-system", "namespace of the Lease "+leaseName)
+	flags.StringVar(&o.metricsAddress, "metrics-bind-address", ":8080", "address of /metrics; 0 turns it off")
+	flags.StringVar(&o.probeAddress, "health-probe-bind-address", ":8081", "address of /healthz and /readyz; 0 turns it off")
+	flags.Float32Var(&o.qps, "kube-api-qps", 5000, "most requests a second to the API server; a negative number lifts the limit")
+	flags.IntVar(&o.burst, "kube-api-burst", 5000, "most requests to the API server in a burst")
+	flags.StringVar(&o.policy, "default-policy", allocator.DefaultPolicy, fmt.Sprint("card policy of pods that name none, one of ", api.Policies()))
+	flags.StringVar(&o.jobOrder, "job-order", gangFirst, "within a queue, groups below their minimum go first ("+gangFirst+"), or the lowest dominant share does ("+drfFirst+")")
+	flags.BoolVar(&o.implicitQueues, "implicit-queues", true, "let a namespace without a queue be one of its own")
+	flags.DurationVar(&o.gangRepairTimeout, "gang-repair-timeout", allocator.DefaultGangRepairTimeout, "how long a gang may stay below its minimum before its members are evicted")
+	flags.StringSliceVar(&o.localityLabels, "locality-labels", translate.DefaultLocalityLabels(), "node labels by which near measures distance, smallest place first")
+	o.admission.AddFlags(flags)
+	o.dialects.AddFlags(flags)
+}
+
+func (o *Options) validate() error {
+	var problems []error
+	if !slices.Contains(api.Policies(), o.policy) {
+		problems = append(problems, fmt.Errorf("--default-policy: %w", spelling.Unknown("policy", o.policy, api.Policies())))
+	}
+	if orders := []string{gangFirst, drfFirst}; !slices.Contains(orders, o.jobOrder) {
+		problems = append(problems, fmt.Errorf("--job-order: %w", spelling.Unknown("order", o.jobOrder, orders)))
+	}
+	if o.gangRepairTimeout <= 0 {
+		problems = append(problems, errors.New("--gang-repair-timeout must be above zero"))
+	}
+	if o.qps == 0 || o.qps > 0 && o.burst < 1 {
+		problems = append(problems, errors.New("--kube-api-qps and --kube-api-burst must be above zero; a negative --kube-api-qps lifts the limit"))
+	}
+	return errors.Join(problems...)
+}

@@ -1,0 +1,135 @@
+// Package scheduler is the allocator as a cluster service: it watches, binds, evicts, explains and admits.
+package scheduler
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/uuid"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/kerf-sh/kerf/allocator"
+	"github.com/kerf-sh/kerf/api/v1alpha1"
+	"github.com/kerf-sh/kerf/scheduler/admission"
+	"github.com/kerf-sh/kerf/scheduler/compat"
+	"github.com/kerf-sh/kerf/scheduler/internal/lease"
+	"github.com/kerf-sh/kerf/scheduler/internal/loop"
+)
+
+const leaseName = "kerf-scheduler"
+
+// Run schedules until the context ends, or the lease is lost.
+func Run(ctx context.Context, config *rest.Config, options Options) error {
+	if err := options.validate(); err != nil {
+		return err
+	}
+	config = rest.CopyConfig(config)
+	config.QPS, config.Burst = options.qps, options.burst
+	client, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+	dynamicClient, err := dynamic.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+	if err := checkResources(ctx, client); err != nil {
+		return err
+	}
+	mgr, lock, err := newManager(config, options)
+	if err != nil {
+		return err
+	}
+	scheduling, err := loop.New(ctx, loop.Config{
+		Client: client, Dynamic: dynamicClient, Lease: lock, Metrics: metrics.Registry,
+		Dialects: options.dialects, LocalityLabels: options.localityLabels,
+		Allocator: allocator.Config{
+			Policy: options.policy, DRFFirst: options.jobOrder == drfFirst,
+			ForbidImplicitQueues: !options.implicitQueues, GangRepairTimeout: options.gangRepairTimeout,
+		},
+	})
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(
+		mgr.Add(runnable{run: scheduling.Watch}),
+		mgr.Add(runnable{run: scheduling.Lead, leaderOnly: true}),
+		mgr.AddHealthzCheck("ping", healthz.Ping),
+		mgr.AddReadyzCheck("caches", closed(scheduling.Synced())),
+		admission.Add(mgr, options.admission, options.dialects),
+		compat.Add(mgr, options.dialects),
+	); err != nil {
+		return err
+	}
+	return mgr.Start(ctx)
+}
+
+// checkResources gives a clear error where the informers would only retry for ever.
+func checkResources(ctx context.Context, client kubernetes.Interface) error {
+	err := client.Discovery().RESTClient().Get().AbsPath("/apis", v1alpha1.GroupVersion.String()).Timeout(time.Minute).Do(ctx).Error()
+	if apierrors.IsNotFound(err) {
+		return fmt.Errorf("the cluster does not serve %s: apply charts/kerf/crds first", v1alpha1.GroupVersion)
+	}
+	if err != nil {
+		return fmt.Errorf("reaching the API server: %w", err)
+	}
+	return nil
+}
+
+// newManager returns a nil lock where there is no election.
+func newManager(config *rest.Config, options Options) (manager.Manager, *lease.Lock, error) {
+	settings := manager.Options{Metrics: metricsserver.Options{BindAddress: options.metricsAddress}, HealthProbeBindAddress: options.probeAddress}
+	var lock *lease.Lock
+	if options.leaderElect {
+		host, err := os.Hostname()
+		if err != nil {
+			return nil, nil, err
+		}
+		identity := resourcelock.ResourceLockConfig{Identity: host + "_" + string(uuid.NewUUID())}
+		lock = &lease.Lock{}
+		lock.Interface, err = resourcelock.NewFromKubeconfig(resourcelock.LeasesResourceLock, options.leaseNamespace, leaseName, identity, config, lease.RenewDeadline)
+		if err != nil {
+			return nil, nil, err
+		}
+		settings.LeaderElection, settings.LeaderElectionID, settings.LeaderElectionReleaseOnCancel = true, leaseName, true
+		settings.LeaderElectionResourceLockInterface = lock
+		settings.LeaseDuration, settings.RenewDeadline, settings.RetryPeriod = new(lease.Duration), new(lease.RenewDeadline), new(lease.RetryPeriod)
+	}
+	mgr, err := manager.New(config, settings)
+	return mgr, lock, err
+}
+
+type runnable struct {
+	run        func(context.Context)
+	leaderOnly bool
+}
+
+func (r runnable) NeedLeaderElection() bool { return r.leaderOnly }
+
+func (r runnable) Start(ctx context.Context) error {
+	r.run(ctx)
+	return nil
+}
+
+func closed(done <-chan struct{}) healthz.Checker {
+	return func(*http.Request) error {
+		select {
+		case <-done:
+			return nil
+		default:
+			return errors.New("still filling")
+		}
+	}
+}
