@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -216,10 +217,10 @@ func (n *node) awaitEvent(reason, message string) {
 	n.await(func(t *assert.CollectT) {
 		events, err := client.Events("").List(n.Context(), metav1.ListOptions{FieldSelector: "involvedObject.name=" + n.name + ",reason=" + reason})
 		require.NoError(t, err)
-		messages := ""
+		var messages []string
 		for _, event := range events.Items {
-			messages += event.Message + "\n"
+			messages = append(messages, event.Message)
 		}
-		assert.Contains(t, messages, message)
+		assert.Contains(t, strings.Join(messages, "\n"), message)
 	})
 }

@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 	corev1 "k8s.io/api/core/v1"
 	pluginapi "k8s.io/kubelet/pkg/apis/deviceplugin/v1beta1"
 )
@@ -40,7 +42,11 @@ func (e *Endpoint) Registered() bool { return e.registered.Load() }
 func (e *Endpoint) Serve(ctx context.Context) {
 	for e.awaitKubelet(ctx) {
 		if err := e.serveOneKubelet(ctx); err != nil && ctx.Err() == nil {
-			slog.Error("Could not register with the kubelet", "resource", e.Resource, "err", err)
+			level := slog.LevelError
+			if status.Code(err) == codes.Unavailable { // A kubelet on its way out still takes connections.
+				level = slog.LevelInfo
+			}
+			slog.Log(ctx, level, "Could not register with the kubelet", "resource", e.Resource, "err", err)
 			e.awaitRestart(ctx)
 		}
 	}

@@ -1,0 +1,6 @@
+.PHONY: lint-standin-nvml
+
+lint: lint-standin-nvml
+
+lint-standin-nvml:
+	cppcheck --quiet --error-exitcode=1 --std=c11 --enable=warning,performance,portability test/standin/nvml/csrc
