@@ -1,12 +1,15 @@
 package compat
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -47,7 +50,7 @@ func (n *notes) readSpec(object *unstructured.Unstructured, into any, known ...s
 		err = json.Unmarshal(text, into)
 	}
 	if err != nil {
-		return fmt.Errorf("spec: %w", err)
+		return fmt.Errorf("spec: %w", inPlainWords(err))
 	}
 	fields, _ := object.Object["spec"].(map[string]any)
 	for _, field := range slices.Sorted(maps.Keys(fields)) {
@@ -57,6 +60,19 @@ func (n *notes) readSpec(object *unstructured.Unstructured, into any, known ...s
 		}
 	}
 	return nil
+}
+
+// inPlainWords keeps Go's types out of the message for a value of the wrong type.
+func inPlainWords(err error) error {
+	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	if !ok {
+		return err
+	}
+	wanted := map[reflect.Kind]string{
+		reflect.Int32: "a whole number, with no quotes", reflect.String: "a string", reflect.Bool: "true or false", reflect.Slice: "a list",
+	}[mismatch.Type.Kind()]
+	field := cmp.Or(mismatch.Field, "it")
+	return fmt.Errorf("%s%s must be %s, not this %s", strings.ToLower(field[:1]), field[1:], cmp.Or(wanted, "an object"), mismatch.Value)
 }
 
 func (g *Group) reserveFor(seconds int32) {

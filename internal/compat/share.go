@@ -1,6 +1,7 @@
 package compat
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -83,6 +84,9 @@ func (t *translation) shares(v vocabulary, settle func(*ask)) (found bool) {
 		if asked.cards > api.MaxCards {
 			t.refuse("container %q: %s is %d; the limit is %d", container.Name, v.number, asked.cards, api.MaxCards)
 		}
+		if len(t.faults) > 0 {
+			continue // Kerf's words, written now, would be reported as one more spelling.
+		}
 		if asked.cards == 0 {
 			t.warn("container %q gets no card, since %s is 0", container.Name, v.number)
 		} else if settle(&asked); asked.cards > 0 {
@@ -94,11 +98,17 @@ func (t *translation) shares(v vocabulary, settle func(*ask)) (found bool) {
 }
 
 func (t *translation) checkOneSpelling(container *corev1.Container, v vocabulary) {
+	var own, other corev1.ResourceName
 	for _, name := range resourceNames(container) {
-		if strings.HasPrefix(string(name), api.Prefix) {
-			t.refuse("container %q asks for a card both as %s and in another spelling (%s, or Volcano's): keep one", container.Name, v.number, name)
-			return
+		switch quantity, _ := amount(container, name); {
+		case slices.Contains(v.names(), name):
+			own = cmp.Or(own, name)
+		case strings.HasPrefix(string(name), api.Prefix), slices.Contains(Options{}.hamiVocabulary().names(), name) && !quantity.IsZero():
+			other = cmp.Or(other, name)
 		}
+	}
+	if other != "" {
+		t.refuse("container %q asks for a card both as %s and as %s: keep one spelling", container.Name, own, other)
 	}
 }
 

@@ -44,7 +44,7 @@ func (g *Group) readTaskGroups(pod *metav1.ObjectMeta) error {
 	var fields []map[string]json.RawMessage
 	for _, into := range []any{&fields, &roles} {
 		if err := json.Unmarshal(text, into); err != nil {
-			return fmt.Errorf(`%w; it must look like [{"name":"worker","minMember":4,"minResource":{"cpu":"1"}}]`, err)
+			return fmt.Errorf(`%w; it must look like [{"name":"worker","minMember":4,"minResource":{"cpu":"1"}}]`, inPlainWords(err))
 		}
 	}
 	if len(roles) == 0 || len(roles) > maxRoles {

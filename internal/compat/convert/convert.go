@@ -9,9 +9,11 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/kerf-sh/kerf/internal/compat"
+	"github.com/kerf-sh/kerf/internal/spelling"
 )
 
 // A File is a stream of manifests, in YAML or JSON.
@@ -79,7 +81,7 @@ func (c *conversion) read(file File) error {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
-			return err
+			return fmt.Errorf("%w%s", err, likelyCause(file.Text))
 		case len(root.Content) == 0 || root.Content[0].Tag == yaml.NodeTagNull:
 			continue
 		}
@@ -89,6 +91,19 @@ func (c *conversion) read(file File) error {
 			return err
 		}
 	}
+}
+
+// likelyCause names what pasting leaves behind, which the parser's own messages do not.
+func likelyCause(text []byte) string {
+	switch {
+	case bytes.Contains(text, []byte("```")):
+		return " (remove the ``` lines)"
+	case bytes.Contains(text, []byte("\u00a0")):
+		return " (there is a no-break space, U+00A0, which YAML does not count as a space)"
+	case bytes.Contains(text, []byte("\n\t")):
+		return " (indent with spaces, not tabs)"
+	}
+	return ""
 }
 
 // add takes an object, or each item of a list such as kubectl prints.
@@ -132,6 +147,8 @@ func (c *conversion) note(about document, texts ...string) {
 func (c *conversion) convert(d document) ([]*yaml.Node, error) {
 	name := d.object.GroupVersionKind().GroupKind()
 	switch kind, foreign := c.dialects.KindOf(name); {
+	case foreign && len(validation.IsDNS1123Subdomain(d.object.GetName())) > 0:
+		return nil, fmt.Errorf("metadata.name is %q: write lower-case letters, digits, dots and hyphens", d.object.GetName())
 	case foreign && kind.Kind == compat.KindQueue:
 		return c.queue(d)
 	case foreign:
@@ -143,5 +160,17 @@ func (c *conversion) convert(d document) ([]*yaml.Node, error) {
 	case name.String() == "ConfigMap" && d.object.GetName() == "yunikorn-configs" && c.dialects.Enabled(compat.YuniKorn):
 		return c.yunikornQueues(d)
 	}
+	if known := c.kindsIn(name.Group); len(known) > 0 && name.Group != compat.KubernetesAPI {
+		return nil, spelling.Unknown("kind", name.Kind, known)
+	}
 	return c.workload(d)
+}
+
+func (c *conversion) kindsIn(group string) (names []string) {
+	for _, kind := range c.dialects.Kinds() {
+		if kind.Group == group {
+			names = append(names, kind.Kind)
+		}
+	}
+	return names
 }

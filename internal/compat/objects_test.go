@@ -1,0 +1,159 @@
+package compat_test
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/yaml"
+
+	"github.com/kerf-sh/kerf/internal/compat"
+)
+
+func object(t *testing.T, group, spec string) *unstructured.Unstructured {
+	var foreign unstructured.Unstructured
+	require.NoError(t, yaml.Unmarshal([]byte("{apiVersion: "+group+"/v1, kind: Any, metadata: {name: a}, spec: {"+spec+"}}"), &foreign))
+	return &foreign
+}
+
+func assertSpec(t *testing.T, want string, spec any) {
+	t.Helper()
+	text, err := json.Marshal(spec)
+	require.NoError(t, err)
+	assert.YAMLEq(t, "{"+want+"}", string(text))
+}
+
+func TestForeignPodGroupsKeepTheirMeaning(t *testing.T) {
+	for _, c := range []struct{ api, spec, want, warning string }{
+		{compat.VolcanoAPI, "minMember: 3, minTaskMember: {ps: 1, worker: 2}, queue: q, priorityClassName: high",
+			"minMember: 3, queue: q, priorityClassName: high, taskGroups: [{groupName: ps, minMember: 1}, {groupName: worker, minMember: 2}]", ""},
+		{compat.VolcanoAPI, "minMember: 0", "minMember: 1", ""},
+		{compat.VolcanoAPI, "minMember: 2, minTaskMember: {worker: 4}", "minMember: 2", "minTaskMember is ignored"},
+		{compat.VolcanoAPI, "minMember: 2, subGroupPolicy: [{name: a}]", "minMember: 2", "spec.subGroupPolicy is not honoured"},
+		{compat.VolcanoAPI, "minMember: 2, networkTopology: {mode: soft}", "minMember: 2", "spec.networkTopology is not honoured"},
+		{compat.CoschedulingAPI, "minMember: 2, scheduleTimeoutSeconds: 60", "minMember: 2, schedulingPolicy: {name: TryReserve, parameters: {timeoutSeconds: '60'}}", ""},
+		{compat.KubernetesAPI, "schedulingPolicy: {gang: {minCount: 4}}, priorityClassName: high", "minMember: 4, priorityClassName: high", ""},
+		{compat.KubernetesAPI, "schedulingPolicy: {basic: {}}, preemptionPolicy: Never", "minMember: 1, schedulingPolicy: {name: TryReserve}", ""},
+	} {
+		group, err := all().Group(object(t, c.api, c.spec))
+		require.NoError(t, err)
+		assertSpec(t, c.want, group.Spec)
+		assert.Equal(t, c.warning == "", len(group.Warnings) == 0, group.Warnings)
+		assert.Contains(t, strings.Join(group.Warnings, "\n"), c.warning)
+	}
+}
+
+func TestAHardConstraintThatKerfLacksRefusesTheGroup(t *testing.T) {
+	for spec, group := range map[string]string{
+		"networkTopology: {highestTierAllowed: 1}":         compat.VolcanoAPI,
+		"schedulingConstraints: {topology: [{key: rack}]}": compat.KubernetesAPI,
+		"resourceClaims: [{name: a}]":                      compat.KubernetesAPI,
+	} {
+		_, err := all().Group(object(t, group, spec))
+		field, _, _ := strings.Cut(spec, ":")
+		assert.ErrorContains(t, err, "spec."+field)
+	}
+}
+
+func TestAVolcanoQueuesMemoryBecomesBytes(t *testing.T) {
+	options := withFlags(t, "--compat=volcano", "--compat-volcano-memory-factor=2")
+	queue, err := options.Queue(object(t, compat.VolcanoAPI, `weight: 2, parent: research, priority: 5,
+		capability: {cpu: 8, volcano.sh/vgpu-memory: 1048576, nvidia.com/gpu: 1}, guarantee: {resource: {volcano.sh/vgpu-memory: 160Gi}}`))
+	require.NoError(t, err)
+	assertSpec(t, "weight: 2, parent: research, reclaimable: true, limit: {cpu: '8', kerf.sh/vgpu-memory: 2Ti}, guarantee: {kerf.sh/vgpu-memory: 160Gi}", queue.Spec)
+	require.Len(t, queue.Warnings, 2)
+	assert.Contains(t, queue.Warnings[0], "spec.priority")
+	assert.Contains(t, queue.Warnings[1], "nvidia.com/gpu")
+	assertSpec(t, "cpu: '8', volcano.sh/vgpu-memory: '1048576'", options.VolcanoTotals(queue.Spec.Limit))
+}
+
+func TestTheTightestQuotaBindsAndTheRestAreNamed(t *testing.T) {
+	var quotas []corev1.ResourceQuota
+	require.NoError(t, yaml.Unmarshal([]byte(`
+- {metadata: {name: loose}, spec: {hard: {limits.nvidia.com/gpumem: 8192, requests.nvidia.com/gpu: 0}}}
+- {metadata: {name: tight}, spec: {hard: {limits.nvidia.com/gpumem: 4096, requests.nvidia.com/gpumem-percentage: 50}}}
+- {metadata: {name: scoped}, spec: {hard: {limits.nvidia.com/gpucores: 50}, scopes: [Terminating]}}
+- {metadata: {name: other}, spec: {hard: {cpu: 1}}}`), &quotas))
+	queue, sources := all().QuotaQueue("team", quotas)
+	assert.Equal(t, []string{"loose", "scoped", "tight"}, sources)
+	assertSpec(t, "kerf.sh/vgpu-memory: 4Gi, kerf.sh/vgpu-number: '0'", queue.Spec.Limit)
+	assert.Contains(t, queue.Warnings[0], "gpumem-percentage no longer binds")
+	assert.Contains(t, queue.Warnings[1], "a Queue has no scopes")
+
+	_, sources = withFlags(t, "--compat=hami", "--compat-namespaces=hami=other").QuotaQueue("team", quotas)
+	assert.Empty(t, sources)
+}
+
+func gangPod(roles, parameters string) *metav1.ObjectMeta {
+	return &metav1.ObjectMeta{Annotations: map[string]string{
+		"yunikorn.apache.org/task-groups": roles, "yunikorn.apache.org/schedulingPolicyParameters": parameters,
+	}}
+}
+
+func TestYuniKornsTimeoutsFailAHardGangAndDisbandASoftOne(t *testing.T) {
+	for parameters, want := range map[string]struct {
+		failAfter    int32
+		disbandAfter time.Duration
+		warnings     int
+	}{
+		"":                              {0, 15 * time.Minute, 0},
+		"placeholderTimeoutInSeconds=0": {0, 15 * time.Minute, 0},
+		" placeholderTimeoutInSeconds=30  gangSchedulingStyle=Hard": {30, 0, 0},
+		"placeholderTimeoutInSeconds=30 gangSchedulingStyle=hard":   {0, 30 * time.Second, 1},
+		"placeholderTimeoutInSeconds = 30":                          {0, 15 * time.Minute, 3},
+	} {
+		gang, err := compat.YuniKornGang(gangPod(`[{"Name":"a","minmember":2,"minResource":{"cpu":1}}]`, parameters))
+		require.NoError(t, err)
+		assert.EqualValues(t, 2, gang.Spec.MinMember)
+		assert.Equal(t, want.failAfter, gang.Spec.MaxPendingSeconds, parameters)
+		assert.Equal(t, want.disbandAfter, gang.DisbandAfter, parameters)
+		assert.Len(t, gang.Warnings, want.warnings, parameters)
+	}
+}
+
+func TestASparkDriverDoesNotWaitForTheExecutorsThatItMakes(t *testing.T) {
+	driver := pod(t, `labels: {spark-role: driver, spark-app-selector: app}, annotations: {yunikorn.apache.org/task-group-name: driver,
+		yunikorn.apache.org/task-groups: '[{"name":"driver","minMember":1},{"name":"executor","minMember":3}]'}`, "", "")
+	assert.Contains(t, translate(t, all(), driver), "the Spark driver starts alone")
+	assert.NotContains(t, driver.Labels, "kerf.sh/pod-group")
+	assert.Equal(t, "app", compat.YuniKornGroupOf(&driver.ObjectMeta))
+	gang, err := compat.YuniKornGang(&driver.ObjectMeta)
+	require.NoError(t, err)
+	assert.EqualValues(t, 3, gang.Spec.MinMember)
+}
+
+func FuzzYuniKornGang(f *testing.F) {
+	f.Add(`[{"name":"a","minMember":2,"minResource":{"cpu":"1"}}]`, "placeholderTimeoutInSeconds=30 gangSchedulingStyle=Hard")
+	f.Add(`[null]`, "placeholderTimeoutInSeconds=2147483647")
+	f.Fuzz(func(t *testing.T, roles, parameters string) {
+		gang, err := compat.YuniKornGang(gangPod(roles, parameters))
+		if err != nil {
+			require.ErrorContains(t, err, "yunikorn.apache.org/task-groups")
+			return
+		}
+		require.NoError(t, gang.Spec.Validate())
+		require.NotEqual(t, gang.DisbandAfter > 0, gang.Spec.MaxPendingSeconds > 0, "a gang is Soft or Hard")
+	})
+}
+
+func FuzzName(f *testing.F) {
+	f.Add("job")
+	f.Add("Spark_App")
+	f.Add("._")
+	f.Add(strings.Repeat("long-", 20) + "job")
+	f.Fuzz(func(t *testing.T, foreign string) {
+		if name := compat.Name(foreign); foreign != "" {
+			require.Empty(t, validation.IsDNS1123Subdomain(name))
+			require.Empty(t, validation.IsValidLabelValue(name))
+			require.Equal(t, name, compat.Name(name))
+			require.NotEqual(t, name, compat.Name(foreign+"x"))
+		}
+	})
+}
