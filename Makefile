@@ -1,7 +1,7 @@
 # `make help` lists the targets. Parts of the project add their own in mk/.
 
 RELEASE := $(shell sed -n 's/^appVersion: //p' charts/kerf/Chart.yaml)
-VERSION ?= v$(RELEASE)$(addprefix +,$(shell git describe --always --dirty --exclude '*' 2>/dev/null))
+VERSION := v$(RELEASE)$(addprefix +,$(shell git describe --always --dirty --exclude '*' 2>/dev/null))
 PROGRAMS := kerf-scheduler kerf-device-plugin kerf-monitor kerf
 
 go_build = go build -buildvcs=false -ldflags '-s -w -X github.com/kerf-sh/kerf/internal/version.stamped=$(VERSION)'

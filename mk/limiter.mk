@@ -76,5 +76,5 @@ check-cuda-headers: ## Compare the limiter's declarations with NVIDIA's: CUDA_IN
 
 gpu-check: $(LIMITER_OUT)/libkerf.so ## Build dist/gpu-check, the acceptance test for a machine with a real card
 	mkdir -p dist/gpu-check
-	go build -buildvcs=false -ldflags '$(LDFLAGS)' -o dist/gpu-check/gpu-check ./test/gpucheck
+	$(go_build) -o dist/gpu-check/gpu-check ./test/gpucheck
 	cp $< test/gpucheck/workload.py dist/gpu-check
