@@ -57,7 +57,7 @@ $(standin)/plugin.so: $(limiter)/bystander/bystander.c
 test-limiter: ## Test the limiter on the stand-in driver, plain and under the sanitizers (part of test)
 	go test -count=1 ./$(limiter)/... ./internal/limiter/... ./test/gpucheck/...
 
-bench-limiter: ## Measure the limiter's accuracy and cost on the stand-in driver (two minutes)
+bench-limiter: ## Measure the limiter's accuracy and cost on the stand-in driver (under three minutes)
 	go test -run '^$$' -bench . -benchtime 1x ./$(limiter)/...
 
 lint: lint-c

@@ -11,10 +11,12 @@ import (
 // the container gets, since the driver slices time between all who have work: beside one busy neighbour,
 // a pace of 0.6 yields 0.3. So the pace is corrected, step by step, against measured utilisation.
 const (
-	// gain is the correction of the pace for each second of error. Twice this rings when NVML's figures come late.
+	// gain is the correction of the pace for each second of error.
 	gain = 1.5
 	// recall is how slowly a container's use is forgotten. It bridges the gaps between long kernels.
 	recall = time.Second
+	// samplePeriod is the longest that NVML may take over one sample. Until then, no figures are no news.
+	samplePeriod = time.Second
 	// headroom turns use into demand: a container that is being crowded out wants more than it shows.
 	headroom = 2
 	// idle is the use below which a container is not contending.
@@ -28,6 +30,8 @@ const (
 type pacer struct {
 	// used is the latest utilisation, and recent its fading peak.
 	used, recent float64
+	// unheard is the time since NVML last reported any use of the card.
+	unheard time.Duration
 	// pace is 0 while the share is not being held back.
 	pace      float64
 	published float64
@@ -45,16 +49,26 @@ func setPaces(card CardSample, shares []*steeredShare, elapsed time.Duration) {
 		total += ratio(sample.Utilization)
 	}
 	for _, share := range shares {
-		share.used = ratio(share.sample.Utilization) / max(total, 1)
-		share.recent = max(share.used, share.recent*math.Exp(-elapsed.Seconds()/recall.Seconds()))
-		if share.recent < idle {
-			share.recent = 0
+		if share.unheard += elapsed; total > 0 || share.unheard > samplePeriod {
+			share.observe(ratio(share.sample.Utilization)/max(total, 1), elapsed)
 		}
 		steered += share.used
 	}
 	unsteered := max(0, min(total, 1)-steered)
 	for _, share := range shares {
-		share.correct(contenders(share, shares), unsteered, elapsed)
+		var measured time.Duration
+		if total > 0 {
+			measured, share.unheard = share.unheard, 0
+		}
+		share.correct(contenders(share, shares), unsteered, measured)
+	}
+}
+
+func (p *pacer) observe(used float64, elapsed time.Duration) {
+	p.used = used
+	p.recent = max(used, p.recent*math.Exp(-elapsed.Seconds()/recall.Seconds()))
+	if p.recent < idle {
+		p.recent = 0
 	}
 }
 
@@ -76,7 +90,7 @@ func contenders(share *steeredShare, shares []*steeredShare) []*steeredShare {
 	return found
 }
 
-func (s *steeredShare) correct(contenders []*steeredShare, unsteered float64, elapsed time.Duration) {
+func (s *steeredShare) correct(contenders []*steeredShare, unsteered float64, measured time.Duration) {
 	due := max(entitlement(contenders), slowest)
 	if !s.strict && s.demand() < due {
 		s.pace, s.published = 0, 1
@@ -85,7 +99,7 @@ func (s *steeredShare) correct(contenders []*steeredShare, unsteered float64, el
 	if s.pace == 0 {
 		s.pace = due * float64(len(contenders))
 	} else {
-		s.pace += min(gain*elapsed.Seconds(), 0.5) * (due - s.used)
+		s.pace += min(gain*measured.Seconds(), 0.5) * (due - s.used)
 	}
 	// Work waits on the card no longer than others use it, so a higher pace could only be a burst.
 	crowding := unsteered

@@ -1,6 +1,7 @@
 package limiter
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -16,8 +17,8 @@ import (
 // ErrNotPrepared marks a container that was given no limiter.
 var ErrNotPrepared = errors.New("the container has no limiter")
 
-// probeBudget ends the search for live processes in a container that has piled up locks to slow it.
-const probeBudget = time.Second
+// patience is how long a state may take to read. A long write to it, or a pile of locks on it, can hold a reader up.
+const patience = 2 * time.Second
 
 // Status is what a container's limiter says of itself. The container can forge it.
 type Status struct {
@@ -55,16 +56,35 @@ func (s Store) Read(c Container) (Status, error) {
 	if err != nil {
 		return Status{}, fmt.Errorf("container %s: %w", c, err)
 	}
-	return readState(dir, limits)
+	return patiently(func(ctx context.Context) (Status, error) { return readState(ctx, dir, limits) })
 }
 
-func readState(dir string, limits Limits) (Status, error) {
+// patiently stops waiting for a read that is stuck in the kernel, where a context cannot reach it.
+func patiently(read func(context.Context) (Status, error)) (Status, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	var status Status
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		status, err = read(ctx)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return status, err
+	case <-ctx.Done():
+		return Status{}, fmt.Errorf("the limiter's state took over %s to read", patience)
+	}
+}
+
+func readState(ctx context.Context, dir string, limits Limits) (Status, error) {
 	file, err := stateFormat.open(filepath.Join(dir, stateFile), os.O_RDONLY, len(limits.Shares))
 	if err != nil {
 		return Status{}, err
 	}
 	defer file.Close()
-	seats, err := liveSeats(file)
+	seats, err := liveSeats(ctx, file)
 	if err != nil {
 		return Status{}, fmt.Errorf("%s: %w", file.Name(), err)
 	}
@@ -97,13 +117,12 @@ func decodeBlock(block []byte, seats []int) CardStatus {
 }
 
 // liveSeats asks the kernel which seats are locked, without taking any lock.
-func liveSeats(file *os.File) ([]int, error) {
+func liveSeats(ctx context.Context, file *os.File) ([]int, error) {
 	var taken [4]byte
 	if _, err := file.ReadAt(taken[:], seatsTakenAt); err != nil {
 		return nil, err
 	}
 	var seats []int
-	began := time.Now()
 	for seat := range int(min(binary.NativeEndian.Uint32(taken[:]), maxSeats)) {
 		lock := unix.Flock_t{Type: unix.F_WRLCK, Start: int64(seat), Len: 1}
 		if err := unix.FcntlFlock(file.Fd(), unix.F_GETLK, &lock); err != nil {
@@ -112,8 +131,8 @@ func liveSeats(file *os.File) ([]int, error) {
 		if lock.Type != unix.F_UNLCK {
 			seats = append(seats, seat)
 		}
-		if time.Since(began) > probeBudget {
-			return nil, fmt.Errorf("its locks took over %s to read", probeBudget)
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
 		}
 	}
 	return seats, nil

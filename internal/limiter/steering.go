@@ -15,6 +15,7 @@ const Interval = 250 * time.Millisecond
 type CardSample struct {
 	UUID string
 	// Containers has the sums over each container's processes. One with no process is left out.
+	// Processes of no known container go under the zero Container.
 	Containers map[Container]Sample
 	// NoUtilization marks a card that gives no utilisation by process.
 	// Containers that meet on it are then held to their cores, with no bursts.
@@ -59,13 +60,26 @@ func (s *Steering) Step(now time.Time, cards []CardSample) error {
 		}
 		setPaces(card, shares, elapsed)
 	}
+	return errors.Join(append(problems, s.publish(now)...)...)
+}
+
+// publish serves the containers side by side, so that slow ones cannot use up the others' leases.
+func (s *Steering) publish(now time.Time) (problems []error) {
+	results := make(chan error)
 	for container, t := range s.tenants {
-		// A missing file means that the pod was removed meanwhile.
-		if err := t.publish(now); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			problems = append(problems, fmt.Errorf("steer container %s: %w", container, err))
-		}
+		go func() {
+			// A missing file means that the pod was removed meanwhile.
+			if err := t.publish(now); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				results <- fmt.Errorf("steer container %s: %w", container, err)
+			} else {
+				results <- nil
+			}
+		}()
 	}
-	return errors.Join(problems...)
+	for range s.tenants {
+		problems = append(problems, <-results)
+	}
+	return problems
 }
 
 func (s *Steering) findTenants() (problems []error) {

@@ -1,6 +1,7 @@
 package limiter
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -70,7 +71,7 @@ func (t *tenant) publish(now time.Time) error {
 	var status Status
 	var stateErr error
 	if !now.Before(t.nextState) {
-		if status, stateErr = readState(t.dir, t.limits); stateErr != nil {
+		if status, stateErr = patiently(t.readState); stateErr != nil {
 			t.nextState = now.Add(stateRetry)
 		}
 	}
@@ -91,14 +92,33 @@ func (t *tenant) publish(now time.Time) error {
 		word := func(at int) *atomic.Uint64 {
 			return (*atomic.Uint64)(unsafe.Pointer(&steering[steeringFormat.blockAt(card)+at]))
 		}
-		if account, ok := status.Cards[share.UUID]; ok || !share.present {
+		account, known := status.Cards[share.UUID]
+		if known || !share.present {
 			word(unseenAt).Store(uint64(share.memory.update(share.sample.MemoryBytes, account, word(roundAt).Load())))
 		}
 		word(roundAt).Add(1)
 		word(paceAt).Store(uint64(share.published * fullPace))
-		word(expiresAt).Store(uint64(clock.Nano() + lease.Nanoseconds()))
+		// If it holds memory and NVML shows no process of its own, the node cannot see it, and must not take it for idle.
+		if share.present || account.CountedBytes == 0 {
+			word(expiresAt).Store(uint64(clock.Nano() + lease.Nanoseconds()))
+		}
 	}
 	return errors.Join(stateErr, unix.Munmap(steering))
+}
+
+// readState first cuts off whatever was appended to the state, which would fill the node's disk.
+func (t *tenant) readState(ctx context.Context) (Status, error) {
+	path, size := filepath.Join(t.dir, stateFile), int64(stateFormat.size(len(t.limits.Shares)))
+	if info, err := os.Lstat(path); err == nil && info.Size() > size {
+		file, err := os.OpenFile(path, os.O_WRONLY|unix.O_NONBLOCK|unix.O_NOFOLLOW, 0)
+		if err != nil {
+			return Status{}, err
+		}
+		if err := errors.Join(file.Truncate(size), file.Close()); err != nil {
+			return Status{}, err
+		}
+	}
+	return readState(ctx, t.dir, t.limits)
 }
 
 // mapSteering maps the file so that words change atomically. No container can shorten it under the mapping.

@@ -111,7 +111,8 @@ static CUresult retain_and_unmap(struct arguments none) {
 
 static CUresult load(struct arguments size) {
     CUmodule module;
-    return cuda.cuModuleLoadData(&module, &(uint64_t){size.number[0] * MIB});
+    uint64_t image = size.number[0] * MIB;
+    return cuda.cuModuleLoadData(&module, &image);
 }
 
 static CUresult info(struct arguments none) {

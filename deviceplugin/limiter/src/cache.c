@@ -44,13 +44,13 @@ static void settle(struct cache *cache) {
     set_charge(cache, result == CUDA_SUCCESS ? reserved : cache->in_use);
 }
 
-bool caches_trim(const struct share *share) {
+static bool trim_except(const struct share *share, const struct cache *spared) {
     if (!caches) return false;
     HOLD(MEMORY_LOCK);
     CUstreamCaptureMode mode = capture_relax();
     bool shrank = false;
     for (struct cache *cache = caches; cache; cache = cache->next) {
-        if (cache->share != share || cache->retired) continue;
+        if (cache->share != share || cache->retired || cache == spared) continue;
         if (cache->pool)
             driver.cuMemPoolTrimTo(cache->pool, 0);
         else
@@ -62,6 +62,8 @@ bool caches_trim(const struct share *share) {
     capture_restore(mode);
     return shrank;
 }
+
+bool caches_trim(const struct share *share) { return trim_except(share, NULL); }
 
 void caches_settle(void) {
     if (!caches) return;
@@ -100,7 +102,9 @@ static enum attempt attempt(struct cache *cache, const struct growth *growth, CU
     capture_restore(mode);
     if (*result != CUDA_SUCCESS || (cache->charged <= foreseen && !cache->overdrawn)) return MADE;
 
-    cache->overdrawn = !within(cache->share) && !(caches_trim(cache->share) && within(cache->share));
+    // An uploaded graph is not yet running, so a trim would take the very memory that is being judged.
+    const struct cache *spared = cache->pool ? NULL : cache;
+    cache->overdrawn = !within(cache->share) && !(trim_except(cache->share, spared) && within(cache->share));
     if (!cache->overdrawn) return MADE;
     if (growth->undo) growth->undo(growth);
     cache->in_use -= used;

@@ -40,7 +40,11 @@ void *lookup_hooked(void *handle, const char *symbol) {
     void *original = hook->original(symbol);
     void *found = libc_dlsym()(handle, symbol);
     // A program that probes for CUDA, or for a newer function, must not find the limiter in its place.
-    if (found == hook->replacement && !original) return libc_dlsym()(RTLD_NEXT, symbol);
+    if (found == hook->replacement && !original) {
+        // Volatile forbids a tail call, which would start the search at the program and end it here again.
+        void *volatile next = libc_dlsym()(RTLD_NEXT, symbol);
+        return next;
+    }
     return found && found == original ? hook->replacement : found;
 }
 

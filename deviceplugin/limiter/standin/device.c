@@ -43,6 +43,7 @@ bool device_open(struct device *device, const char *uuid) {
 
 int devices_open(struct device *devices, int most) {
     const char *list = getenv("STANDIN_CUDA_CARDS");
+    if (!list) list = getenv("KERF_SHARES");
     if (!list) list = getenv("NVIDIA_VISIBLE_DEVICES");
     int count = 0;
     for (; list && count < most && (list = strstr(list, "GPU-")); list++) {

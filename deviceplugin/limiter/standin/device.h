@@ -3,7 +3,7 @@
 // Like a real card, it gives the processes that have work a slice of time each, in turn. There is no daemon:
 // whoever looks at the card first plays it forward to the present, so its timing is exact on a loaded machine.
 //
-//     STANDIN_CUDA_CARDS       the cards' UUIDs, with commas; or else NVIDIA_VISIBLE_DEVICES
+//     STANDIN_CUDA_CARDS       the cards' UUIDs, with commas; or else those in KERF_SHARES or NVIDIA_VISIBLE_DEVICES
 //     STANDIN_CUDA_MEMORY_MIB  the size of each, 16384 by default
 //     STANDIN_CUDA_DIR         the folder of the shared files; without it each process has cards of its own
 #pragma once
