@@ -13,6 +13,7 @@ const maxTurns = 1024
 // been placed. A gang is never cut short, so there may be more.
 func (a *Allocator) Schedule(maxPlacements int) Decisions {
 	a.now = a.config.Now()
+	a.ledger.Learn()
 	a.refreshQueues()
 	a.ringAlarms()
 	for turn := 0; ; turn++ {

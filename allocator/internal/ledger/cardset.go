@@ -26,6 +26,30 @@ func (s cardSet) all() iter.Seq[int] {
 	}
 }
 
+// lowest returns the first n cards.
+func (s cardSet) lowest(n int) cardSet {
+	rest := s
+	for range n {
+		rest &= rest - 1
+	}
+	return s &^ rest
+}
+
+// split divides the set into groups of cards that are the same.
+func (s cardSet) split(same func(i, j int) bool) []cardSet {
+	var groups []cardSet
+	for s != 0 {
+		var group cardSet
+		for i := range s.all() {
+			if same(s.first(), i) {
+				group = group.with(i)
+			}
+		}
+		groups, s = append(groups, group), s&^group
+	}
+	return groups
+}
+
 // subsets yields every way to add n of the cards in s to chosen, and reports whether it got to the end.
 func (s cardSet) subsets(n int, chosen cardSet, yield func(cardSet) bool) bool {
 	if n == 0 {

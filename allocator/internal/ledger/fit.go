@@ -1,43 +1,55 @@
 package ledger
 
-// maxDetours bounds the search for a pod whose containers do not all fit on their first choices.
-const maxDetours = 2048
-
 // A fit is the working state of choosing one pod's cards on one node.
 type fit struct {
-	node    *Node
-	shape   *Shape
-	policy  Policy
-	horizon Horizon
-	usable  cardSet
+	ledger   *Ledger
+	node     *Node
+	shape    *Shape
+	policy   Policy
+	narrower narrower
+	horizon  Horizon
+	usable   cardSet
 	// picks holds the cards of each ask so far.
 	picks   []cardSet
 	detours int
+	// runs numbers the fits, for a policy that keeps notes during one.
+	runs uint64
 	// costs is scratch space for the ask in hand.
 	costs [MaxCards]Cost
 }
 
 // run chooses cards into f.picks, from those within the given set, and rates the choice.
 func (f *fit) run(node *Node, within cardSet) (Cost, bool) {
-	if node.lacks(&f.shape.Host, f.horizon) != "" {
+	if f.hopeless(node) {
 		return Cost{}, false
+	}
+	cost, found := f.choose(node, within)
+	return cost, found && f.shape.rejection(node) == ""
+}
+
+// hopeless surveys the node, and rules out most of a full cluster without looking at a card.
+func (f *fit) hopeless(node *Node) bool {
+	f.ledger.survey(node)
+	return f.horizon == Now && f.shape.largestMiB > node.mostFreeMiB || node.lacks(&f.shape.Host, f.horizon) != ""
+}
+
+// choose is the part of run that twins share.
+func (f *fit) choose(node *Node, within cardSet) (Cost, bool) {
+	f.runs++
+	if within == everyCard && f.horizon == Now && f.shape.Simple() && !f.shape.Selector.namesCards() {
+		within = node.distinct
 	}
 	f.node, f.usable = node, f.shape.usableCards(node)&within
 	var found bool
-	if narrower, ok := f.policy.(narrower); ok && len(f.shape.Asks) > 0 {
-		found = narrower.narrow(f)
+	if f.narrower != nil && len(f.shape.Asks) > 0 {
+		found = f.narrower.narrow(f)
 	} else {
 		found = f.search()
 	}
-	if !found || f.shape.rejection(node) != "" {
+	if !found {
 		return Cost{}, false
 	}
 	return f.cost(), true
-}
-
-func (f *fit) search() bool {
-	f.picks, f.detours = f.picks[:0], maxDetours
-	return f.pickRest()
 }
 
 func (f *fit) cost() Cost {
@@ -50,38 +62,15 @@ func (f *fit) cost() Cost {
 	return cost
 }
 
-// pickRest gives each remaining ask the policy's choice, and tries the others only when a later ask is left without.
-func (f *fit) pickRest() bool {
-	done := len(f.picks)
-	if done == len(f.shape.Asks) {
-		return true
-	}
-	ask := &f.shape.Asks[done]
-	candidates := f.rateCandidates(ask)
-	if candidates.count() < ask.Cards {
-		return false
-	}
-	try := func(pick cardSet) bool {
-		f.picks = append(f.picks[:done], pick)
-		return f.pickRest()
-	}
-	favourite := f.favourite(candidates, ask.Cards)
-	if try(favourite) {
-		return true
-	}
-	found := false
-	candidates.subsets(ask.Cards, 0, func(pick cardSet) bool {
-		f.detours--
-		found = pick != favourite && try(pick)
-		return !found && f.detours > 0
-	})
-	return found
-}
-
 // rateCandidates returns the cards that can take the ask, with their costs in f.costs.
 func (f *fit) rateCandidates(ask *Ask) cardSet {
 	var candidates cardSet
-	picked := f.picked()
+	var picked, beside cardSet
+	for k, pick := range f.picks {
+		if picked |= pick; !f.shape.Asks[k].RunsAlone {
+			beside |= pick
+		}
+	}
 	for i := range f.usable.all() {
 		card := &f.node.Cards[i]
 		taken, share := card.taken[f.horizon], ask.loadOn(card)
@@ -98,6 +87,8 @@ func (f *fit) rateCandidates(ask *Ask) cardSet {
 		if reused {
 			// The room that an init container needs is charged anyway.
 			f.costs[i].Apart--
+		} else if beside != 0 && !beside.has(i) {
+			f.costs[i].Apart += f.node.distances.detour(i, beside)
 		}
 	}
 	return candidates
@@ -166,6 +157,13 @@ func (f *fit) ownLoad(card int) (running, peak Load) {
 // cardCosts sums the policy's costs of the picked cards.
 func (f *fit) cardCosts() Cost {
 	var sum Cost
+	if len(f.picks) == 1 && len(f.shape.Asks) == 1 && f.narrower == nil {
+		// The costs of the only ask are still at hand.
+		for i := range f.picks[0].all() {
+			sum = sum.plus(f.costs[i])
+		}
+		return sum
+	}
 	for i := range f.picked().all() {
 		_, peak := f.ownLoad(i)
 		sum = sum.plus(f.policy.cardCost(f, i, f.node.Cards[i].taken[f.horizon], peak))

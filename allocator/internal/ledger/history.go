@@ -2,21 +2,17 @@ package ledger
 
 import "slices"
 
-const (
-	// historyLength is how many of the latest pods with cards are remembered.
-	historyLength = 8192
-	// minHistory is the fewest pods from which anything is concluded.
-	minHistory = 8
-)
+// historyLength is how many pods are remembered. It bounds memory, and lets a mix that has passed be forgotten.
+const historyLength = 8192
 
 // history is a ring of the shapes of the latest pods that wanted cards.
 type history struct {
 	shapes []*Shape
-	// seen counts every pod so far.
+	// seen counts every such pod so far.
 	seen int
 }
 
-// Observe tells the policies that learn of one more pod. Call it once for each, when it is first seen.
+// Observe tells the policy that learns of one more pod. Call it once for each, when it is first seen.
 func (l *Ledger) Observe(shape *Shape) {
 	h := &l.history
 	if len(shape.Asks) == 0 {

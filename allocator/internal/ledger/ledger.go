@@ -16,16 +16,25 @@ type Ledger struct {
 	newest   *Node
 	changes  uint64
 	capacity Totals
-	modelIDs map[string]int
-	policies map[string]Policy
-	rankings rankingCache
-	history  history
-	scratch  fit
+	// cards counts the open cards, and cardClaims the claims on any.
+	cards, cardClaims int
+	modelIDs          map[string]int
+	policies          map[string]Policy
+	rankings          rankingCache
+	history           history
+	forecast          forecast
+	twins             map[string]*twins
+	twinKey           []byte
+	// passes counts the times that a ranking has rated every node.
+	passes  uint64
+	scratch fit
 }
 
 // New returns an empty ledger.
 func New() *Ledger {
-	return &Ledger{byName: map[string]*Node{}, modelIDs: map[string]int{}, policies: newPolicies()}
+	l := &Ledger{byName: map[string]*Node{}, modelIDs: map[string]int{}, twins: map[string]*twins{}}
+	l.policies, l.scratch.ledger = newPolicies(&l.forecast), l
+	return l
 }
 
 // Capacity is what the nodes and their healthy cards add up to.
@@ -61,7 +70,7 @@ func (l *Ledger) Node(name string) *Node {
 func (l *Ledger) SetNode(spec NodeSpec) {
 	node := l.entry(spec.Name)
 	if node.present {
-		l.capacity = l.capacity.Minus(node.capacity())
+		l.capacity, l.cards = l.capacity.Minus(node.capacity()), l.cards-node.open.count()
 	} else {
 		at, _ := slices.BinarySearchFunc(l.present, spec.Name, func(n *Node, name string) int { return strings.Compare(n.Name, name) })
 		l.present = slices.Insert(l.present, at, node)
@@ -69,7 +78,7 @@ func (l *Ledger) SetNode(spec NodeSpec) {
 	}
 	node.present = true
 	node.reset(spec, l.modelID)
-	l.capacity = l.capacity.Plus(node.capacity())
+	l.capacity, l.cards = l.capacity.Plus(node.capacity()), l.cards+node.open.count()
 	l.touch(node)
 }
 
@@ -79,7 +88,8 @@ func (l *Ledger) RemoveNode(name string) {
 	if node == nil {
 		return
 	}
-	l.capacity = l.capacity.Minus(node.capacity())
+	l.capacity, l.cards = l.capacity.Minus(node.capacity()), l.cards-node.open.count()
+	l.leaveTwins(node)
 	l.present = slices.Delete(l.present, node.position, node.position+1)
 	l.renumber(node.position)
 	node.present = false
@@ -93,6 +103,7 @@ func (l *Ledger) Add(claim *Claim) {
 	claim.position = len(node.claims)
 	node.claims = append(node.claims, claim)
 	node.apply(claim, 1)
+	l.cardClaims += min(len(claim.Charges), 1)
 	l.touch(node)
 }
 
@@ -103,6 +114,7 @@ func (l *Ledger) Remove(claim *Claim) {
 	node.claims[claim.position], last.position = last, claim.position
 	node.claims = slices.Delete(node.claims, len(node.claims)-1, len(node.claims))
 	node.apply(claim, -1)
+	l.cardClaims -= min(len(claim.Charges), 1)
 	l.touch(node)
 	l.dropIfUnused(node)
 }

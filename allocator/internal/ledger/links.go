@@ -12,9 +12,9 @@ const (
 
 // distances holds the distance between each pair of a node's cards.
 type distances struct {
-	// pairs is nil where every pair is the same distance apart, which is then uniform.
+	// pairs is nil where every pair is the same distance apart.
 	pairs   [][]uint8
-	uniform uint8
+	nearest uint8
 }
 
 func measureDistances(cards []CardSpec) distances {
@@ -31,10 +31,13 @@ func measureDistances(cards []CardSpec) distances {
 			}
 		}
 	}
-	if len(seen) == 1 {
-		return distances{uniform: seen[0]}
+	switch len(seen) {
+	case 0:
+		return distances{}
+	case 1:
+		return distances{nearest: seen[0]}
 	}
-	return distances{pairs: pairs}
+	return distances{pairs: pairs, nearest: slices.Min(seen)}
 }
 
 func distance(a, b *CardSpec) uint8 {
@@ -52,13 +55,25 @@ func distance(a, b *CardSpec) uint8 {
 // from sums the distances from one card to each of a set.
 func (d *distances) from(card int, set cardSet) int64 {
 	if d.pairs == nil {
-		return int64(d.uniform) * int64(set.count())
+		return int64(d.nearest) * int64(set.count())
 	}
 	var sum int64
 	for i := range set.all() {
 		sum += int64(d.pairs[card][i])
 	}
 	return sum
+}
+
+// detour is how much further a card is from the nearest of a set than the node's closest two cards are apart.
+func (d *distances) detour(card int, set cardSet) int64 {
+	if d.pairs == nil {
+		return 0
+	}
+	nearest := uint8(byNothing)
+	for i := range set.all() {
+		nearest = min(nearest, d.pairs[card][i])
+	}
+	return int64(nearest - d.nearest)
 }
 
 // within sums the distances between all pairs of a set.

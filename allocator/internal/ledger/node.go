@@ -35,10 +35,12 @@ type Node struct {
 	position     int
 	changed      uint64
 	older, newer *Node
-	Cards        []Card
-	open         cardSet
-	allocatable  Host
-	taken        [horizonCount]Host
+	survey
+	twins       *twins
+	Cards       []Card
+	open        cardSet
+	allocatable Host
+	taken       [horizonCount]Host
 
 	Name     string
 	Locality []string
@@ -56,7 +58,11 @@ type Card struct {
 	capacity Load
 	physical int64
 	modelID  int
-	Spec     *CardSpec
+	// audiences has a bit for each of the forecast's that may use the card.
+	audiences uint64
+	// alike holds the node's cards in the same state as this one, as of the last survey.
+	alike cardSet
+	Spec  *CardSpec
 }
 
 // Taken returns what is granted or held on the card.
@@ -99,6 +105,7 @@ func (n *Node) reset(spec NodeSpec, modelID func(string) int) {
 			n.open = n.open.with(i)
 		}
 	}
+	n.survey = survey{}
 	n.distances = measureDistances(specs)
 	for _, claim := range n.claims {
 		n.apply(claim, 1)
@@ -106,6 +113,7 @@ func (n *Node) reset(spec NodeSpec, modelID func(string) int) {
 }
 
 func (n *Node) apply(claim *Claim, sign int64) {
+	n.surveyed = false
 	for horizon := Now; horizon <= claim.Until; horizon++ {
 		n.taken[horizon].add(&claim.Host, sign)
 	}

@@ -1,7 +1,7 @@
 package ledger
 
-// A Policy rates the places where a pod fits. Its costs may depend only on the node and the shape,
-// since rankings keep them until the node changes.
+// A Policy rates the places where a pod fits. Its costs may depend only on the shape, the forecast and
+// what Node.appendState lists, since rankings keep them until one of those changes.
 type Policy interface {
 	// cardCost rates putting share on a card of f.node, on top of taken.
 	cardCost(f *fit, card int, taken, share Load) Cost
@@ -45,13 +45,14 @@ var (
 	Soonest Policy = soonest{}
 )
 
-func newPolicies() map[string]Policy {
+func newPolicies(forecast *forecast) map[string]Policy {
 	return map[string]Policy{
-		"best-fit":   BestFit,
-		"worst-fit":  WorstFit,
-		"first-fit":  FirstFit,
-		"idle-first": idleFirst{},
-		"numa-first": numaFirst{},
+		"best-fit":    BestFit,
+		"worst-fit":   WorstFit,
+		"first-fit":   FirstFit,
+		"idle-first":  idleFirst{},
+		"numa-first":  numaFirst{},
+		"least-waste": &leastWaste{forecast: forecast},
 	}
 }
 
@@ -73,4 +74,10 @@ func (byCards) nodeCost(f *fit) Cost {
 func (f *fit) left(card int, taken, share Load) (memoryMiB, cores int64) {
 	capacity := &f.node.Cards[card].capacity
 	return capacity.MemoryMiB - taken.MemoryMiB - share.MemoryMiB, capacity.Cores - taken.Cores - share.Cores
+}
+
+// learns reports whether the policy's costs change with the forecast.
+func learns(policy Policy) bool {
+	_, ok := policy.(*leastWaste)
+	return ok
 }

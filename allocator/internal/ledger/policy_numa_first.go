@@ -23,8 +23,11 @@ func (numaFirst) narrow(f *fit) bool {
 	if !f.search() {
 		return false
 	}
+	if f.shape.Simple() {
+		return true
+	}
 	domains := byNUMA(f.node, f.usable)
-	if f.shape.Simple() || len(domains) > maxNUMANodes {
+	if len(domains) > maxNUMANodes {
 		return true
 	}
 	best, least := slices.Clone(f.picks), f.cost()
@@ -46,15 +49,5 @@ func (numaFirst) narrow(f *fit) bool {
 
 // byNUMA splits cards by their NUMA node.
 func byNUMA(node *Node, cards cardSet) []cardSet {
-	var domains []cardSet
-	for cards != 0 {
-		var domain cardSet
-		for i := range cards.all() {
-			if node.Cards[i].Spec.NUMA == node.Cards[cards.first()].Spec.NUMA {
-				domain = domain.with(i)
-			}
-		}
-		domains, cards = append(domains, domain), cards&^domain
-	}
-	return domains
+	return cards.split(func(i, j int) bool { return node.Cards[i].Spec.NUMA == node.Cards[j].Spec.NUMA })
 }

@@ -13,7 +13,11 @@ type Query struct {
 }
 
 func (l *Ledger) prepare(q Query) *fit {
+	if l.forecast.due && learns(q.Policy) {
+		l.foresee()
+	}
 	f := &l.scratch
+	f.narrower, _ = q.Policy.(narrower)
 	f.shape, f.policy, f.horizon = q.Shape, q.Policy, q.Horizon
 	return f
 }
@@ -49,15 +53,11 @@ func (l *Ledger) Alternatives(q Query, node *Node) [][]Share {
 		liked := &node.Cards[f.picks[0].first()]
 		within = within.without(f.picks[0].first())
 		for i := range node.Cards {
-			if card := &node.Cards[i]; q.Shape.Simple() && sameState(card, liked) {
+			if card := &node.Cards[i]; q.Shape.Simple() && card.taken == liked.taken && sameMake(card, liked) {
 				within = within.without(i)
 			}
 		}
 	}
-}
-
-func sameState(a, b *Card) bool {
-	return a.taken == b.taken && a.capacity == b.capacity && a.physical == b.physical && a.modelID == b.modelID
 }
 
 // Ranked yields the nodes where the shape fits, best first. The ledger must not change meanwhile.
@@ -69,8 +69,8 @@ func (l *Ledger) Ranked(q Query) iter.Seq[*Node] {
 
 // Best returns the first of Ranked, or nil.
 func (l *Ledger) Best(q Query) *Node {
-	for node := range l.Ranked(q) {
-		return node
+	if position := l.ranking(q).winners[1]; position != nobody {
+		return l.present[position]
 	}
 	return nil
 }

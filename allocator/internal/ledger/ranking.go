@@ -14,9 +14,9 @@ type ranking struct {
 	// winners is a tournament tree: the root is at 1, leaves fill the second half, and each entry
 	// is the position of the best node beneath it, or nobody.
 	winners []int32
-	// seen is the ledger's count of changes when the ranking last caught up.
-	seen     uint64
-	lastUsed uint64
+	// seen is the ledger's count of changes, and epoch the forecast's, when the ranking last caught up.
+	seen, epoch uint64
+	lastUsed    uint64
 }
 
 const nobody = -1
@@ -25,22 +25,44 @@ const nobody = -1
 func (l *Ledger) ranking(q Query) *ranking {
 	r, fresh := l.rankings.get(q, len(l.present))
 	f := l.prepare(r.query)
-	if fresh {
-		for _, node := range l.present {
-			r.rate(f, node)
-		}
-		for at := r.leaves() - 1; at > 0; at-- {
-			r.replay(at)
-		}
+	if fresh || r.epoch != l.forecast.epoch && learns(q.Policy) {
+		l.rateAll(r, f, fresh)
 	} else {
 		for node := l.newest; node != nil && node.changed > r.seen; node = node.older {
-			if r.rate(f, node) {
+			if cost, fits := f.run(node, everyCard); r.set(node.position, cost, fits) {
 				r.replayAbove(node.position)
 			}
 		}
 	}
-	r.seen = l.changes
+	r.seen, r.epoch = l.changes, l.forecast.epoch
 	return r
+}
+
+func (l *Ledger) rateAll(r *ranking, f *fit, fresh bool) {
+	l.passes++
+	shared := f.horizon == Now && !f.shape.Selector.namesCards()
+	for position, node := range l.present {
+		var cost Cost
+		var fits bool
+		switch {
+		case !fresh && !r.fits(position) && node.changed <= r.seen:
+			// A new forecast makes no room.
+			continue
+		case !shared:
+			cost, fits = f.run(node, everyCard)
+		case !f.hopeless(node):
+			t := l.twinsOf(node)
+			if t.pass != l.passes {
+				t.pass = l.passes
+				t.cost, t.fits = f.choose(node, everyCard)
+			}
+			cost, fits = t.cost, t.fits && f.shape.rejection(node) == ""
+		}
+		r.set(position, cost, fits)
+	}
+	for at := r.leaves() - 1; at > 0; at-- {
+		r.replay(at)
+	}
 }
 
 func (r *ranking) reset(q Query, nodes int) {
@@ -56,15 +78,14 @@ func (r *ranking) reset(q Query, nodes int) {
 func (r *ranking) leaves() int            { return len(r.winners) / 2 }
 func (r *ranking) fits(position int) bool { return r.winners[r.leaves()+position] != nobody }
 
-// rate brings a node's leaf up to date, and reports whether that changed it.
-func (r *ranking) rate(f *fit, node *Node) bool {
-	cost, fits := f.run(node, everyCard)
-	if fits == r.fits(node.position) && (!fits || cost == r.costs[node.position]) {
+// set brings a node's leaf up to date, and reports whether that changed it.
+func (r *ranking) set(position int, cost Cost, fits bool) bool {
+	if fits == r.fits(position) && (!fits || cost == r.costs[position]) {
 		return false
 	}
-	leaf := &r.winners[r.leaves()+node.position]
-	if r.costs[node.position], *leaf = cost, nobody; fits {
-		*leaf = int32(node.position)
+	leaf := &r.winners[r.leaves()+position]
+	if r.costs[position], *leaf = cost, nobody; fits {
+		*leaf = int32(position)
 	}
 	return true
 }

@@ -20,6 +20,8 @@ func (s *Selector) empty() bool {
 	return len(s.Models)+len(s.AvoidModels)+len(s.UUIDs)+len(s.AvoidUUIDs) == 0
 }
 
+func (s *Selector) namesCards() bool { return len(s.UUIDs)+len(s.AvoidUUIDs) > 0 }
+
 func (s *Selector) allowsModel(model string) bool {
 	matches := func(entry string) bool { return containsRun(words(model), words(entry)) }
 	return (len(s.Models) == 0 || slices.ContainsFunc(s.Models, matches)) && !slices.ContainsFunc(s.AvoidModels, matches)
@@ -51,11 +53,15 @@ const (
 	refused
 )
 
-// usableCards returns the node's cards that are open and that the selector allows.
+// usableCards returns the node's cards that may take a share of the shape, if they have room.
 func (s *Shape) usableCards(node *Node) cardSet {
 	if node.sealed > 0 {
 		return 0
 	}
+	return s.selectedCards(node)
+}
+
+func (s *Shape) selectedCards(node *Node) cardSet {
 	usable := node.open
 	if s.Selector.empty() {
 		return usable
@@ -78,5 +84,5 @@ func (s *Shape) selects(card *Card) bool {
 			s.models[card.modelID] = allowed
 		}
 	}
-	return s.models[card.modelID] == allowed && s.Selector.allowsUUID(card.Spec.UUID)
+	return s.models[card.modelID] == allowed && (!s.Selector.namesCards() || s.Selector.allowsUUID(card.Spec.UUID))
 }

@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"encoding/binary"
 	"maps"
 	"slices"
 )
@@ -43,7 +42,10 @@ type NodeFilter interface {
 // A Shape is a Demand made ready for fitting.
 type Shape struct {
 	Demand
-	Key ShapeKey
+	Key      ShapeKey
+	audience audienceKey
+	// largestMiB is the most that an ask names in MiB, or -1 for a shape with no ask.
+	largestMiB int64
 	// models remembers the selector's verdicts by model ID.
 	models []verdict
 }
@@ -56,38 +58,37 @@ type ShapeKey struct {
 
 // NewShape prepares a demand.
 func NewShape(demand Demand) *Shape {
-	key := make([]byte, 0, 64)
-	numbers := func(values ...int64) {
-		for _, value := range values {
-			key = binary.AppendVarint(key, value)
-		}
-	}
-	texts := func(values []string) {
-		numbers(int64(len(values)))
-		for _, value := range values {
-			numbers(int64(len(value)))
-			key = append(key, value...)
-		}
-	}
-	numbers(demand.Host.MilliCPU, demand.Host.MemoryBytes, demand.Host.Pods, int64(len(demand.Asks)))
+	shape := &Shape{Demand: demand, largestMiB: -1}
+	key := appendNumbers(make([]byte, 0, 64), demand.Host.MilliCPU, demand.Host.MemoryBytes, demand.Host.Pods, int64(len(demand.Asks)))
 	for _, ask := range demand.Asks {
 		cards := int64(ask.Cards)
 		if ask.RunsAlone {
 			cards = -cards
 		}
-		numbers(cards, ask.MemoryMiB, ask.MemoryPercent, ask.Cores)
+		key = appendNumbers(key, cards, ask.MemoryMiB, ask.MemoryPercent, ask.Cores)
+		shape.largestMiB = max(shape.largestMiB, ask.MemoryMiB)
 	}
-	selector := demand.Selector
+	selector, from := demand.Selector, len(key)
 	for _, list := range [...][]string{selector.Models, selector.AvoidModels, selector.UUIDs, selector.AvoidUUIDs} {
-		texts(list)
+		key = appendTexts(key, list...)
 	}
+	to := len(key)
 	if len(demand.Host.Other) > 0 {
 		for _, name := range slices.Sorted(maps.Keys(demand.Host.Other)) {
-			texts([]string{name})
-			numbers(demand.Host.Other[name])
+			key = appendNumbers(appendTexts(key, name), demand.Host.Other[name])
 		}
 	}
-	return &Shape{Demand: demand, Key: ShapeKey{string(key), demand.Filter}}
+	shape.Key = ShapeKey{string(key), demand.Filter}
+	shape.audience = audienceKey{shape.Key.Text[from:to], demand.Filter}
+	return shape
+}
+
+func appendTexts(key []byte, texts ...string) []byte {
+	key = appendNumbers(key, int64(len(texts)))
+	for _, text := range texts {
+		key = append(appendNumbers(key, int64(len(text))), text...)
+	}
+	return key
 }
 
 // Totals is what the shape costs a queue if its percentages are of cards of the given size,

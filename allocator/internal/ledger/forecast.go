@@ -1,0 +1,109 @@
+package ledger
+
+const (
+	// minHistory is the fewest pods from which anything is concluded.
+	minHistory = 8
+	// A new forecast has every node rated again, so one is made only after a pod has come or gone for
+	// every cardsPerNews cards. That keeps its cost for each pod the same in a cluster of any size.
+	cardsPerNews = 8
+	minNews      = 256
+	// supplyFloor is added to each kind's supply, as a part of what the empty cluster could hold, so that
+	// the last room for a rare kind does not outweigh everything else.
+	supplyFloor = 1.0 / 32
+	// worthOfCard is about the worth of a free card, and sets how small a difference is a tie.
+	worthOfCard = 1e6
+)
+
+// A forecast puts a price on room for each kind of container that is likely to come: its part of the
+// demand, over the room that the cluster has left for it.
+type forecast struct {
+	mix
+	// epoch counts the forecasts so far.
+	epoch uint64
+	basis basis
+	due   bool
+}
+
+// A basis is what a forecast was made from, as far as it tells when the next is due.
+type basis struct{ seen, claims, cards int }
+
+func (l *Ledger) basis() basis { return basis{l.history.seen, l.cardClaims, l.cards} }
+
+// Learn lets what has changed since the last call bear on the policy that learns. Between calls it rates every place
+// the same, so call it before a round of decisions.
+func (l *Ledger) Learn() {
+	then, now := l.forecast.basis, l.basis()
+	news := max(now.seen-then.seen, now.claims-then.claims, then.claims-now.claims)
+	resized := max(now.cards-then.cards, then.cards-now.cards) > then.cards/cardsPerNews
+	// While the history is short, a little more of it changes much.
+	enough := min(then.seen/4+1, max(now.cards/cardsPerNews, minNews))
+	if now.seen >= minHistory && (news >= enough || resized) {
+		l.forecast.due, l.forecast.basis = true, now
+	}
+}
+
+// foresee makes the forecast. It is put off until one is needed, so that other policies never pay for it.
+func (l *Ledger) foresee() {
+	f := &l.forecast
+	f.mix, f.due = mixOf(l.history.shapes), false
+	f.epoch++
+	var r room
+	for _, node := range l.present {
+		l.survey(node)
+		r.reset(node, &Host{}, 0)
+		for i := range f.wants {
+			w := &f.wants[i]
+			if held := r.holds(w); held > 0 {
+				for k := range w.kinds {
+					w.kinds[k].supply += r.feeds(&w.kinds[k], held)
+				}
+			}
+		}
+	}
+	for i := range f.wants {
+		w := &f.wants[i]
+		floor := supplyFloor * l.pooled(&w.ask)
+		for j := range w.kinds {
+			k := &w.kinds[j]
+			k.price = worthOfCard * float64(l.cards) * k.count / float64(len(l.history.shapes)) / (k.supply + floor)
+		}
+	}
+}
+
+// pooled returns how many of an ask the cluster's cards would hold if they were empty, and all in one piece.
+func (l *Ledger) pooled(ask *Ask) float64 {
+	load := ask.loadOn(&Card{physical: l.capacity[CardMemoryMiB] / int64(max(l.cards, 1))})
+	shares := min(float64(l.capacity[CardMemoryMiB])*per(float64(load.MemoryMiB)),
+		float64(l.capacity[CardCores])*per(float64(load.Cores)), float64(l.capacity[Shares]))
+	return max(shares/float64(ask.Cards), 1)
+}
+
+// worth is the price of all that the room is good for.
+func (f *forecast) worth(r *room) (sum float64) {
+	if len(r.spares) == 0 {
+		return 0
+	}
+	for i := range f.wants {
+		w := &f.wants[i]
+		if held := r.holds(w); held > 0 {
+			for k := range w.kinds {
+				sum += w.kinds[k].price * r.feeds(&w.kinds[k], held)
+			}
+		}
+	}
+	return sum
+}
+
+// welcome marks each of the node's cards with the audiences that may use it.
+func (f *forecast) welcome(node *Node) {
+	for i := range node.Cards {
+		node.Cards[i].audiences = 0
+	}
+	for audience, shape := range f.audiences {
+		if cards := shape.selectedCards(node); cards != 0 && shape.rejection(node) == "" {
+			for i := range cards.all() {
+				node.Cards[i].audiences |= 1 << audience
+			}
+		}
+	}
+}
