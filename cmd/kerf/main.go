@@ -64,6 +64,7 @@ func newRootCommand() *cobra.Command {
 		newDoctorCommand(connection),
 		newDashboardCommand(connection),
 		newConvertCommand(),
+		newSimulateCommand(connection),
 		newVersionCommand(),
 	)
 	return root

@@ -1,0 +1,101 @@
+package whatif
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kerf-sh/kerf/allocator"
+	"github.com/kerf-sh/kerf/api"
+	"github.com/kerf-sh/kerf/internal/translate"
+)
+
+// A workload is some pods that differ only in name.
+type workload struct {
+	name  string
+	pod   *corev1.Pod
+	spec  allocator.Pod
+	count int
+}
+
+// addWorkload makes of the template what its controller, the API server and admission would.
+func (q *Question) addWorkload(kind string, meta metav1.ObjectMeta, template corev1.PodTemplateSpec, count int32) error {
+	pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
+	pod.Namespace, pod.Name = cmp.Or(meta.Namespace, q.Namespace), cmp.Or(meta.Name, meta.GenerateName)
+	w := workload{name: fmt.Sprintf("%s %s/%s", kind, pod.Namespace, pod.Name), pod: pod, count: cmp.Or(q.Replicas, int(count))}
+	if w.count < 0 || w.count > MaxPods-q.pods {
+		return fmt.Errorf("%s has %d pods, but all workloads together must have 0 to %d", w.name, w.count, MaxPods)
+	}
+	if len(pod.Spec.Containers) == 0 {
+		return fmt.Errorf("%s has no containers", w.name)
+	}
+	pod.OwnerReferences, pod.Spec.Priority = []metav1.OwnerReference{{Kind: kind, Name: pod.Name, Controller: new(true)}}, nil
+	inherit(pod, meta)
+	for container := range api.Containers(pod) {
+		defaultRequests(&container.Resources)
+	}
+	err := api.Normalize(pod)
+	if err == nil {
+		w.spec, err = translate.Waiting(pod)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", w.name, err)
+	}
+	for _, constraint := range unjudged(&pod.Spec) {
+		q.note(fmt.Sprintf("%s has %s, which only the scheduler itself can judge", w.name, constraint))
+	}
+	q.workloads, q.pods = append(q.workloads, w), q.pods+w.count
+	return nil
+}
+
+// inherit copies what may be said once, on the workload.
+func inherit(pod *corev1.Pod, from metav1.ObjectMeta) {
+	mark := func(key string) string { return cmp.Or(from.Labels[key], from.Annotations[key]) }
+	for _, key := range []string{api.LabelQueue, api.LabelPodGroup, api.LabelTaskGroup} {
+		if value := mark(key); value != "" {
+			metav1.SetMetaDataLabel(&pod.ObjectMeta, key, value)
+		}
+	}
+	if value := mark(api.AnnotationMinMember); value != "" {
+		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, api.AnnotationMinMember, value)
+	}
+}
+
+func defaultRequests(resources *corev1.ResourceRequirements) {
+	if resources.Requests == nil {
+		resources.Requests = corev1.ResourceList{}
+	}
+	for name, limit := range resources.Limits {
+		if _, ok := resources.Requests[name]; !ok {
+			resources.Requests[name] = limit
+		}
+	}
+}
+
+// unjudged names the pod's hard constraints that take kube-scheduler's plugins to judge.
+func unjudged(spec *corev1.PodSpec) (constraints []string) {
+	if a := spec.Affinity; a != nil && (a.PodAffinity != nil || a.PodAntiAffinity != nil) {
+		constraints = append(constraints, "pod affinity")
+	}
+	if len(spec.TopologySpreadConstraints) > 0 {
+		constraints = append(constraints, "topology spread")
+	}
+	if slices.ContainsFunc(spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil || v.Ephemeral != nil }) {
+		constraints = append(constraints, "persistent volumes")
+	}
+	for _, container := range spec.Containers {
+		if slices.ContainsFunc(container.Ports, func(port corev1.ContainerPort) bool { return port.HostPort != 0 || spec.HostNetwork }) {
+			return append(constraints, "host ports")
+		}
+	}
+	return constraints
+}
+
+func (q *Question) note(text string) {
+	if !slices.Contains(q.notes, text) {
+		q.notes = append(q.notes, text)
+	}
+}
