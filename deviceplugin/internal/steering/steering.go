@@ -81,11 +81,10 @@ func byContainer(uuid string, processes []gpu.Process, index *attribution.Index)
 	card := limiter.CardSample{UUID: uuid, Containers: map[limiter.Container]limiter.Sample{}}
 	for _, process := range processes {
 		card.NoUtilization = card.NoUtilization || process.NoUtilization
-		owner, err := index.Owner(process.PID)
-		if err != nil || owner.Container == "" {
-			continue
+		var container limiter.Container // Strangers are summed under the zero value: they take the card's time too.
+		if owner, err := index.Owner(process.PID); err == nil && owner.Container != "" {
+			container = limiter.Container{PodUID: owner.PodUID, Name: owner.Container}
 		}
-		container := limiter.Container{PodUID: owner.PodUID, Name: owner.Container}
 		sum := card.Containers[container]
 		card.Containers[container] = limiter.Sample{
 			MemoryBytes: sum.MemoryBytes + process.MemoryBytes,

@@ -47,7 +47,10 @@ func TestSamplesAddUpEachContainersProcessesAndLeaveOutACardThatHangs(t *testing
 		},
 	}
 	require.ElementsMatch(t, []limiter.CardSample{
-		{UUID: "busy", Containers: map[limiter.Container]limiter.Sample{{PodUID: "a", Name: "main"}: {MemoryBytes: 150, Utilization: 0.75}}},
+		{UUID: "busy", Containers: map[limiter.Container]limiter.Sample{
+			{PodUID: "a", Name: "main"}: {MemoryBytes: 150, Utilization: 0.75},
+			{}:                          {MemoryBytes: 16},
+		}},
 		{UUID: "idle", Containers: map[limiter.Container]limiter.Sample{}},
 	}, loop.sample(t.Context(), time.Now()))
 }
