@@ -56,6 +56,10 @@ func (l *Loop) applyPod(uid types.UID, digest *podwatch.Digest) {
 	} else if !maps.Equal(e.digest.Labels, digest.Labels) || (e.digest.DeletionTimestamp == nil) != (digest.DeletionTimestamp == nil) {
 		l.allocator.Reconsider()
 	}
+	if digest.Unreadable != nil && (e.digest == nil || e.digest.Unreadable == nil) {
+		l.recordLater(podReference(digest.Pod), corev1.EventTypeWarning, "CardsUnknown",
+			"Kerf grants no card of "+digest.Spec.NodeName+" while this pod runs: "+digest.Unreadable.Error())
+	}
 	e.digest = digest
 	e.subject.Update(digest.Pod)
 	switch {

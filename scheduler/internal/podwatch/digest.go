@@ -17,6 +17,8 @@ type Digest struct {
 	Allocation allocator.Pod
 	// Queued says that the pod is charged to a queue.
 	Queued bool
+	// Unreadable says why nobody can tell which cards a bound pod holds.
+	Unreadable error
 	// Pending is nil once the pod has a node.
 	Pending *Pending
 }
@@ -38,7 +40,13 @@ func digest(pod *corev1.Pod, dialects compat.Options) *Digest {
 		if api.Finished(pod) && (!spec.Succeeded || spec.Group == "") {
 			return nil
 		}
-		return &Digest{Pod: rules.Slim(pod), Allocation: spec, Queued: queued}
+		bound := &Digest{Pod: rules.Slim(pod), Allocation: spec, Queued: queued}
+		if spec.CardsUnknown {
+			if _, _, bound.Unreadable = dialects.Adopt(pod); bound.Unreadable == nil {
+				_, bound.Unreadable = api.GrantOf(pod)
+			}
+		}
+		return bound
 	}
 	if pod.DeletionTimestamp != nil || len(pod.Spec.SchedulingGates) > 0 || api.Finished(pod) {
 		return nil
