@@ -1,6 +1,7 @@
 package compat
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -11,16 +12,7 @@ import (
 	"github.com/kerf-sh/kerf/api"
 )
 
-// AdoptAnnotations lists the annotations that Adopt reads.
-func AdoptAnnotations() []string {
-	volcano, hami := Options{}.volcanoVocabulary(), Options{}.hamiVocabulary()
-	return []string{
-		volcano.record, volcano.recordNode, hami.record, hami.recordNode,
-		volcanoGroup, volcanoOwnGroup, volcanoRole, yunikornApp, yunikornRole,
-	}
-}
-
-// Adopt reads the grant that another system gave a bound pod: its cards, and its place in a gang.
+// Adopt reads the grant that another system gave a bound pod: its cards, and its place in a gang and a queue.
 // Cards are read in every namespace, since they are taken wherever the pod lives.
 // An error means that the pod holds cards, and that nobody can tell which.
 func (o Options) Adopt(pod *corev1.Pod) (grant api.Grant, found bool, err error) {
@@ -33,24 +25,17 @@ func (o Options) Adopt(pod *corev1.Pod) (grant api.Grant, found bool, err error)
 			return api.Grant{}, false, fmt.Errorf("annotation %s %w", v.record, err)
 		}
 	}
-	grant.Group, grant.TaskGroup = o.membership(pod)
+	for _, dialect := range o.spoken(pod) {
+		if dialect.place != nil {
+			place := dialect.place(pod)
+			grant.Group, grant.TaskGroup = cmp.Or(grant.Group, Name(place.group)), cmp.Or(grant.TaskGroup, roleName(place.role))
+			grant.Queue = cmp.Or(grant.Queue, place.queue)
+		}
+	}
 	if len(grant.Containers) == 0 && grant.Group == "" {
 		return api.Grant{}, false, nil
 	}
 	return grant, true, nil
-}
-
-// membership returns the pod's group and role under the first dialect that gives it one.
-func (o Options) membership(pod *corev1.Pod) (group, role string) {
-	for _, dialect := range o.translators(pod.Namespace) {
-		if dialect.membership == nil {
-			continue
-		}
-		if group, role = dialect.membership(pod); group != "" {
-			return Name(group), roleName(role)
-		}
-	}
-	return "", ""
 }
 
 // readRecord ignores a record on a pod that asks for no card, or any pod could claim cards with an annotation.

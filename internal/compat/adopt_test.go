@@ -82,6 +82,12 @@ func TestARunningMemberKeepsItsPlaceInTheGang(t *testing.T) {
 	assert.Equal(t, []string{"job", "ps"}, []string{grant.Group, grant.TaskGroup})
 }
 
+func TestAThirdSchedulersGangIsNotAdopted(t *testing.T) {
+	_, found, err := all().Adopt(pod(t, "labels: {scheduling.x-k8s.io/pod-group: job}", "cpu: 1", "schedulerName: koord-scheduler"))
+	require.NoError(t, err)
+	assert.False(t, found)
+}
+
 func FuzzAdopt(f *testing.F) {
 	f.Add("GPU-a,NVIDIA,3000,25:;")
 	f.Add(";,,0,0:;GPU-a,NVIDIA,-1,0")

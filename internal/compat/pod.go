@@ -17,10 +17,13 @@ type translator struct {
 	schedulers []string
 	// marks reports whether the pod is written in the dialect, whichever scheduler it names.
 	marks func(*corev1.Pod) bool
-	// membership returns the foreign names of the pod's group and role. It is nil for a dialect with no gangs.
-	membership func(*corev1.Pod) (group, role string)
-	translate  func(*translation)
+	// place is nil for a dialect with no gangs or queues.
+	place     func(*corev1.Pod) place
+	translate func(*translation)
 }
+
+// A place is where a running pod belongs: the foreign names of its group and role, and Kerf's name for its queue.
+type place struct{ group, role, queue string }
 
 func (o Options) translators(namespace string) []translator {
 	var enabled []translator

@@ -29,7 +29,12 @@ func (o Options) volcano() translator {
 			group, _ := volcanoMembership(pod)
 			return group != "" || pod.Annotations[kubeBatchMinimum] != "" || words.marks(pod)
 		},
-		membership: volcanoMembership,
+		place: func(pod *corev1.Pod) place {
+			if group, role := volcanoMembership(pod); group != "" {
+				return place{group: group, role: role}
+			}
+			return place{queue: VolcanoQueueIn(pod.Annotations)}
+		},
 		translate: func(t *translation) {
 			t.volcanoGang()
 			t.unhonoured(volcanoUnhonoured())

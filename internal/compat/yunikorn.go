@@ -25,11 +25,12 @@ func yunikorn() translator {
 		schedulers: []string{"yunikorn"},
 		// The bare labels applicationId and queue are too common to make a pod YuniKorn's by themselves.
 		marks: func(pod *corev1.Pod) bool { return hasKeyWithPrefix(pod, yunikornPrefix) },
-		membership: func(pod *corev1.Pod) (group, role string) {
-			if role = yunikornMemberRole(&pod.ObjectMeta); role == "" {
-				return "", ""
+		place: func(pod *corev1.Pod) place {
+			queue := yunikornQueueName(firstOf(pod.Labels[yunikornQueue], pod.Annotations[yunikornQueue], pod.Labels["queue"]))
+			if role := yunikornMemberRole(&pod.ObjectMeta); role != "" {
+				return place{group: yunikornAppID(&pod.ObjectMeta), role: role, queue: queue}
 			}
-			return yunikornAppID(&pod.ObjectMeta), role
+			return place{queue: queue}
 		},
 		translate: (*translation).yunikorn,
 	}

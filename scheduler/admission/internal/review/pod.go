@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -119,7 +120,7 @@ func (r Reviewer) fillInQueue(ctx context.Context, pod *corev1.Pod, dialectDefau
 	if fallback := queues.Fallback(dialectDefault); fallback != "" && pod.Labels[api.LabelQueue] == "" {
 		metav1.SetMetaDataLabel(&pod.ObjectMeta, api.LabelQueue, fallback)
 	}
-	if queues.Quota == "" || pod.Labels[api.LabelQueue] == queues.Quota {
+	if queues.Quota == "" || cmp.Or(pod.Labels[api.LabelQueue], queues.Labelled) == queues.Quota {
 		return nil, nil
 	}
 	return []string{fmt.Sprintf("the GPU limits of ResourceQuota %s bind through the queue %s; this pod is in another, whose limits apply instead",

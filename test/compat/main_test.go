@@ -1,0 +1,83 @@
+// Package compat_test sends each dialect through a real API server, webhook and scheduler, which has the chart's
+// flags and rights. The nodes are only objects: their cards are simulated, and nothing runs.
+package compat_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"path/filepath"
+	"testing"
+
+	"github.com/go-logr/logr"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/kerf-sh/kerf/test/admission/webhook"
+	"github.com/kerf-sh/kerf/test/controlplane"
+)
+
+var (
+	plane   *controlplane.ControlPlane
+	cluster *rest.Config
+)
+
+func TestMain(m *testing.M) {
+	ctrllog.SetLogger(logr.Discard())
+	if err := run(m); err != nil {
+		log.Fatal(err)
+	}
+}
+
+// run installs Volcano's CRDs before Kerf starts. Coscheduling's come later, and kube-batch's never.
+func run(m *testing.M) (err error) {
+	ctx := context.Background()
+	if plane, err = controlplane.Start(ctx, controlplane.Options{}); err != nil {
+		return err
+	}
+	defer plane.Stop()
+	cluster = plane.Config
+	if err := plane.InstallCRDs("testdata/crds/volcano.yaml"); err != nil {
+		return err
+	}
+	port, err := controlplane.ReservePort()
+	if err != nil {
+		return err
+	}
+	flags, err := webhook.Install(ctx, cluster, port, "compat.volcano.enabled=true", "compat.hami.enabled=true",
+		"compat.coscheduling.enabled=true", "compat.yunikorn.enabled=true", "compat.yunikorn.namespaces={hard,soft,converted}")
+	if err != nil {
+		return err
+	}
+	scheduler, err := startScheduler(flags)
+	if err != nil {
+		return err
+	}
+	if err := webhook.Await(ctx, cluster); err != nil {
+		return fmt.Errorf("%w\n%s", err, scheduler.Log())
+	}
+	if m.Run() != 0 {
+		fmt.Println(scheduler.Log())
+	}
+	return nil
+}
+
+func startScheduler(flags []string) (*controlplane.Process, error) {
+	kubeconfig, err := clientcmd.LoadFromFile(plane.Kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	for _, credentials := range kubeconfig.AuthInfos {
+		credentials.Impersonate = webhook.SchedulerUser
+	}
+	path := filepath.Join(plane.Dir, "scheduler.kubeconfig")
+	if err := clientcmd.WriteToFile(*kubeconfig, path); err != nil {
+		return nil, err
+	}
+	program, err := controlplane.Program("kerf-scheduler")
+	if err != nil {
+		return nil, err
+	}
+	return plane.Run(program, append(flags, "--kubeconfig", path, "--leader-elect=false", "--metrics-bind-address=0", "--health-probe-bind-address=0")...)
+}
