@@ -16,15 +16,15 @@ func newDashboardCommand(connection *connection) *cobra.Command {
 		Short: "Serve a live, read-only web page of the cluster on this machine",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			client, err := connection.client()
-			if err != nil {
-				return err
-			}
 			listener, err := dashboard.Listen(address)
 			if err != nil {
 				return fmt.Errorf("%w; --address chooses another", err)
 			}
 			defer listener.Close()
+			client, err := connection.client()
+			if err != nil {
+				return err
+			}
 			watch, err := client.Watch(cmd.Context())
 			if err != nil {
 				return err

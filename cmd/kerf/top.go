@@ -50,6 +50,7 @@ func (t *topCommand) pods() *cobra.Command {
 		Aliases: []string{"pod", "po"},
 		Short:   "Show the pods that hold cards",
 		Example: "  kerf top pods -A --idle    # who holds the most and uses the least",
+		PreRunE: func(*cobra.Command, []string) error { return top.CheckOrder(order) },
 		Args:    cobra.NoArgs,
 		RunE: t.run(func(o *overview.Overview, namespace string, _ []string) (table, error) {
 			if all {
@@ -58,7 +59,7 @@ func (t *topCommand) pods() *cobra.Command {
 			if idle {
 				order = "idle-memory"
 			}
-			return top.PodsOf(o, namespace, order)
+			return top.PodsOf(o, namespace, order), nil
 		}),
 	}
 	cmd.Flags().BoolVarP(&all, "all-namespaces", "A", false, "List the pods of every namespace")

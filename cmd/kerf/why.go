@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"github.com/kerf-sh/kerf/internal/cli/cluster"
@@ -11,10 +13,15 @@ import (
 func newWhyCommand(connection *connection) *cobra.Command {
 	var format output.Format
 	cmd := &cobra.Command{
-		Use:               "why POD|GROUP",
-		Short:             "Explain why a pod or group waits, and what would help",
-		Example:           "  kerf why trainer-0 -n vision\n  kerf why group/resnet",
-		Args:              cobra.ExactArgs(1),
+		Use:     "why POD|GROUP",
+		Short:   "Explain why a pod or group waits, and what would help",
+		Example: "  kerf why trainer-0 -n vision\n  kerf why group/resnet",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return errors.New("name one pod or group: kerf why NAME [-n NAMESPACE]")
+			}
+			return nil
+		},
 		ValidArgsFunction: connection.complete((*cluster.Client).PodAndGroupNames),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			client, snapshot, err := connection.read(cmd)

@@ -66,6 +66,12 @@ func drawsSharesToScale(t *testing.T, browser context.Context) {
 	assert.Equal(t, []string{"team/notebook", "team/trainer"}, p.texts(".idler b"))
 	assert.Equal(t, []string{"Simulated cards and load"}, p.texts("#simulated:not([hidden])"))
 
+	point := evaluate[[]float64](p, `(({x, y}) => [x + 5, y + 5])(document.querySelector(".share").getBoundingClientRect())`)
+	p.do(chromedp.MouseEvent("mouseMoved", point[0], point[1]))
+	p.await(`document.querySelector("#tooltip:not([hidden])")?.textContent.includes("1 GiB used of 10 GiB granted")`)
+	p.do(chromedp.MouseEvent("mouseMoved", 1, 1))
+	p.await(`document.querySelector("#tooltip[hidden]")`)
+
 	p.do(chromedp.Click(".card"))
 	assert.Contains(t, p.texts("#detail[open] td"), "15 GiB used of 20 GiB granted")
 }

@@ -37,6 +37,7 @@ func (d *demo) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	fmt.Printf("Starting etcd, the API server, the controller manager, and Kerf on %d nodes...\n", len(nodes()))
 	if d.cluster, err = simcluster.Start(ctx, simcluster.Options{Nodes: nodes(), ControllerManager: true}); err != nil {
 		return err
 	}

@@ -8,7 +8,9 @@ import (
 	"os/exec"
 	"testing"
 
+	"github.com/go-logr/logr"
 	"k8s.io/client-go/kubernetes"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/kerf-sh/kerf/test/controlplane"
 	"github.com/kerf-sh/kerf/test/kubelet"
@@ -37,6 +39,8 @@ type Cluster struct {
 
 // Start returns once a pod that asks for a card would be admitted, placed and run. The context bounds only the start.
 func Start(ctx context.Context, options Options) (*Cluster, error) {
+	// Its clients are used below, and print a stack trace if nobody has chosen a logger within 30 seconds.
+	log.SetLogger(logr.Discard())
 	programs, err := buildPrograms()
 	if err != nil {
 		return nil, err

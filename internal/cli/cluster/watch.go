@@ -15,6 +15,10 @@ const (
 	shortestRound = 2 * time.Second
 	// pausePerNode holds the load on the API server's proxy to 50 requests a second, however large the cluster.
 	pausePerNode = 20 * time.Millisecond
+	// patience is how long a snapshot waits for the round that it has set off.
+	patience = time.Second
+	// staleAfter is how long past its due time a round is still shown. It is more than any round takes.
+	staleAfter = 2 * measureTimeout
 )
 
 // A Watch follows the cluster, so that a snapshot costs the API server no lists.
@@ -22,8 +26,16 @@ type Watch struct {
 	client *Client
 	feeds  []*feed
 	// looked wakes the measuring: while nobody takes snapshots, no monitor is asked.
-	looked   chan struct{}
-	measured atomic.Pointer[measurement]
+	looked chan struct{}
+	last   atomic.Pointer[round]
+}
+
+// A round is a measurement, and when the next may be taken.
+type round struct {
+	measurement
+	due time.Time
+	// replaced is closed when the next is ready.
+	replaced chan struct{}
 }
 
 // A feed is a source's informer and the last failure to fill it.
@@ -39,7 +51,7 @@ func (c *Client) Watch(ctx context.Context) (*Watch, error) {
 	if err := c.ping(ctx); err != nil {
 		return nil, err
 	}
-	w := &Watch{client: c, looked: make(chan struct{}, 1)}
+	w := &Watch{client: c, looked: make(chan struct{})}
 	for _, source := range c.sources(ctx) {
 		feed, err := startFeed(ctx, source)
 		if err != nil {
@@ -85,14 +97,23 @@ func (f *feed) err() error {
 	return f.failure
 }
 
-// Snapshot returns the objects as they are now, with the latest measurement.
+// Snapshot returns the objects as they are now, with a recent measurement or none.
 func (w *Watch) Snapshot() *Snapshot {
+	last := w.last.Load()
 	select {
 	case w.looked <- struct{}{}:
+		select {
+		case <-last.replaced:
+		case <-time.After(patience):
+		}
 	default:
 	}
-	snapshot, measured := w.objects(), w.measured.Load()
-	snapshot.Usage, snapshot.Gaps = measured.usage, append(snapshot.Gaps, measured.gaps...)
+	snapshot, last := w.objects(), w.last.Load()
+	if time.Since(last.due) > staleAfter {
+		snapshot.Gaps = append(snapshot.Gaps, Gap{Part: Usage, Message: "real use is still being read"})
+	} else {
+		snapshot.Usage, snapshot.Gaps = last.usage, append(snapshot.Gaps, last.gaps...)
+	}
 	return snapshot
 }
 
@@ -111,7 +132,7 @@ func (w *Watch) objects() *Snapshot {
 func (w *Watch) keepMeasuring(ctx context.Context) {
 	for {
 		select {
-		case <-time.After(max(shortestRound, time.Duration(len(w.measured.Load().usage))*pausePerNode)):
+		case <-time.After(time.Until(w.last.Load().due)):
 		case <-ctx.Done():
 			return
 		}
@@ -126,9 +147,14 @@ func (w *Watch) keepMeasuring(ctx context.Context) {
 
 // measure also pings, since informers that lose the server retry in silence.
 func (w *Watch) measure(ctx context.Context) {
+	next := &round{replaced: make(chan struct{})}
 	if err := w.client.ping(ctx); err != nil {
-		w.measured.Store(&measurement{gaps: []Gap{{Part: Freshness, Message: err.Error() + "; this is its last known state"}}})
-		return
+		next.gaps = []Gap{{Part: Freshness, Message: err.Error() + "; this is its last known state"}}
+	} else {
+		next.measurement = w.client.measure(ctx, w.objects())
 	}
-	w.measured.Store(new(w.client.measure(ctx, w.objects())))
+	next.due = time.Now().Add(max(shortestRound, time.Duration(len(next.usage))*pausePerNode))
+	if last := w.last.Swap(next); last != nil {
+		close(last.replaced)
+	}
 }

@@ -30,16 +30,21 @@ func orders() map[string]func(*overview.Pod) int64 {
 // Orders lists what pods can be sorted by.
 func Orders() []string { return slices.Sorted(maps.Keys(orders())) }
 
-// PodsOf lists the pods of a namespace, or of all if it is empty, largest first in the given order.
-func PodsOf(o *overview.Overview, namespace, order string) (Pods, error) {
-	size, ok := orders()[order]
-	if !ok {
-		return Pods{}, spelling.Unknown("order", order, Orders())
+// CheckOrder refuses what is not among the Orders.
+func CheckOrder(order string) error {
+	if !slices.Contains(Orders(), order) {
+		return spelling.Unknown("order", order, Orders())
 	}
+	return nil
+}
+
+// PodsOf lists the pods of a namespace, or of all if it is empty, largest first in the given order.
+func PodsOf(o *overview.Overview, namespace, order string) Pods {
+	size := orders()[order]
 	pods := Pods{listOf(o, o.Pods), namespace}
 	pods.Items = slices.DeleteFunc(pods.Items, func(pod *overview.Pod) bool { return namespace != "" && pod.Namespace != namespace })
 	slices.SortStableFunc(pods.Items, func(a, b *overview.Pod) int { return cmp.Compare(size(b), size(a)) })
-	return pods, nil
+	return pods
 }
 
 // Describe writes the table. Each bar is as long as the pod's own grant.

@@ -53,18 +53,14 @@ func TestCardsCanBeKeptToSomeNodes(t *testing.T) {
 
 func TestPodsComeInTheOrderAskedFor(t *testing.T) {
 	for order, first := range map[string]string{"name": "busy", "memory": "unseen", "cores": "busy", "idle-memory": "lazy", "idle-cores": "busy"} {
-		pods, err := PodsOf(sample(), "", order)
-		require.NoError(t, err)
-		assert.Equal(t, first, pods.Items[0].Name, order)
+		require.NoError(t, CheckOrder(order))
+		assert.Equal(t, first, PodsOf(sample(), "", order).Items[0].Name, order)
 	}
-	_, err := PodsOf(sample(), "", "idle-mem")
-	assert.ErrorContains(t, err, `did you mean "idle-memory"`)
+	assert.ErrorContains(t, CheckOrder("idle-mem"), `did you mean "idle-memory"`)
 }
 
 func TestAnEmptyNamespacePointsAtTheOthers(t *testing.T) {
-	pods, err := PodsOf(sample(), "other", "name")
-	require.NoError(t, err)
-	assert.Contains(t, printed(pods.Describe), "-A lists all namespaces")
+	assert.Contains(t, printed(PodsOf(sample(), "other", "name").Describe), "-A lists all namespaces")
 }
 
 func TestQueuesAreIndentedAndALimitOfZeroIsNotNone(t *testing.T) {

@@ -2,15 +2,16 @@ package why
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
+	"sort"
+	"strconv"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/kerf-sh/kerf/api"
 	"github.com/kerf-sh/kerf/internal/cli/output"
-	"github.com/kerf-sh/kerf/internal/cli/overview"
 	"github.com/kerf-sh/kerf/internal/units"
 )
 
@@ -43,9 +44,13 @@ func (q *inquiry) findNearest(g group) {
 	}
 	if miss == nil {
 		q.describeNoCards(rooms, *missed)
-	} else {
-		q.describeMiss(miss, len(shapes) == 1)
+		return
 	}
+	// For a gang, a smaller request would make room for one member and promise nothing about the rest.
+	if len(shapes) == 1 {
+		q.suggestSmaller(rooms, *missed)
+	}
+	q.describeMiss(miss)
 }
 
 func shapesOf(g group) []shape {
@@ -95,9 +100,8 @@ func (q *inquiry) describeNoCards(rooms []*room, s shape) {
 	}
 }
 
-// describeMiss says what the nearest node lacks. A smaller request is offered only for a pod that waits alone:
-// for a gang it would make room for one member, and promise nothing about the rest.
-func (q *inquiry) describeMiss(a *attempt, alone bool) {
+// describeMiss says what the nearest node lacks, and whose end would make room there.
+func (q *inquiry) describeMiss(a *attempt) {
 	var blockers []string
 	tooSmall, clearable := false, true
 	for _, pick := range a.picks {
@@ -118,9 +122,6 @@ func (q *inquiry) describeMiss(a *attempt, alone bool) {
 		say(&q.Nearest, "%s %s", a.room.node.Name, bar.fact)
 		say(&q.Help, "%s", bar.remedy)
 	}
-	if smaller := a.smallerRequest(); smaller != "" && alone {
-		say(&q.Help, "Ask for %s, which %s has free.", smaller, a.room.node.Name)
-	}
 	if len(blockers) > 0 && clearable {
 		say(&q.Help, "Make room on %s: end %s, or wait for that.", a.room.node.Name, strings.Join(blockers, " and "))
 	}
@@ -131,27 +132,32 @@ func (q *inquiry) describeMiss(a *attempt, alone bool) {
 	}
 }
 
-// smallerRequest words the largest request that the picked cards could take now, if that is worth having.
-func (a *attempt) smallerRequest() string {
-	if len(a.shape.requests) != 1 || a.distance == 0 {
-		return ""
+// suggestSmaller offers the most memory, or the most cores, with which the pod as it otherwise is would fit now.
+func (q *inquiry) suggestSmaller(rooms []*room, s shape) {
+	if len(s.requests) != 1 {
+		return
 	}
-	request := a.shape.requests[0]
-	most := overview.Amount{MemoryMiB: api.MaxMemoryMiB, Cores: request.Cores}
-	var short overview.Amount
-	for _, pick := range a.picks {
-		if pick.closed() != "" || pick.freeCores() == 0 || pick.freeMiB() < pick.want.MemoryMiB/10+1 {
-			return ""
+	asked := s.requests[0]
+	plain := func(n int64) string { return strconv.FormatInt(n, 10) }
+	size := func(mib int64) string { return resource.NewQuantity(mib*api.MiB, resource.BinarySI).String() }
+	for _, option := range []struct {
+		name  corev1.ResourceName
+		field func(*api.Request) *int64
+		write func(int64) string
+	}{
+		{api.ResourceMemory, func(r *api.Request) *int64 { return &r.MemoryMiB }, size},
+		{api.ResourceMemoryPercentage, func(r *api.Request) *int64 { return &r.MemoryPercent }, plain},
+		{api.ResourceCores, func(r *api.Request) *int64 { return &r.Cores }, plain},
+	} {
+		with := func(amount int) *attempt {
+			s.requests = []api.Request{asked}
+			*option.field(&s.requests[0]) = int64(amount)
+			return nearest(rooms, s)
 		}
-		most = overview.Amount{MemoryMiB: min(most.MemoryMiB, pick.freeMiB()), Cores: min(most.Cores, pick.freeCores())}
-		short = overview.Amount{MemoryMiB: max(short.MemoryMiB, pick.shortMiB()), Cores: max(short.Cores, pick.shortCores())}
+		wanted := int(*option.field(&asked))
+		// Less than a tenth of what was asked for is no use to anyone.
+		if most := sort.Search(wanted, func(n int) bool { return !with(n + 1).fits() }); most > wanted/10 {
+			say(&q.Help, "Ask for %s: %s, which fits on %s now.", option.name, option.write(int64(most)), with(most).room.node.Name)
+		}
 	}
-	var limits []string
-	if short.MemoryMiB > 0 {
-		limits = append(limits, fmt.Sprintf("%s: %s", api.ResourceMemory, resource.NewQuantity(most.MemoryMiB*api.MiB, resource.BinarySI)))
-	}
-	if short.Cores > 0 {
-		limits = append(limits, fmt.Sprintf("%s: %d", api.ResourceCores, most.Cores))
-	}
-	return strings.Join(limits, " and ")
 }

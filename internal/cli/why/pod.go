@@ -3,6 +3,7 @@ package why
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -117,9 +118,17 @@ func holding(tenant *overview.Tenant) string {
 		text += " and " + units.Count(tenant.Granted.Cores, "core")
 	}
 	if tenant.Used != nil {
-		text += fmt.Sprintf(", uses %s and %s", units.MiB(tenant.Used.MemoryMiB), units.Count(tenant.Used.Cores, "core"))
+		text += fmt.Sprintf(", uses %s and %s", roughly(tenant.Used.MemoryMiB), units.Count(tenant.Used.Cores, "core"))
 	}
 	return text
+}
+
+// roughly writes a measured size, whose last digits mean nothing.
+func roughly(mib int64) string {
+	if mib < 1024 {
+		return units.MiB(mib)
+	}
+	return fmt.Sprintf("%g GiB", math.Round(float64(mib)/102.4)/10)
 }
 
 func roundUpToMiB(bytes int64) int64 { return (bytes + api.MiB - 1) / api.MiB }

@@ -1,21 +1,21 @@
 package why
 
 import (
-	"cmp"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kerf-sh/kerf/api"
 	"github.com/kerf-sh/kerf/internal/cli/cluster"
-	"github.com/kerf-sh/kerf/internal/cli/output"
 	"github.com/kerf-sh/kerf/internal/cli/overview"
 	"github.com/kerf-sh/kerf/internal/units"
 )
 
 // explainWait gives the scheduler's verdict on a waiting member of the group, and what to do about it.
 func (q *inquiry) explainWait(pod *corev1.Pod, wait *overview.Wait, g group) {
-	q.Waiting, q.Reason, q.Obstacles = true, wait.Reason, clauses(wait.Message)
+	q.Waiting, q.Reason = true, wait.Reason
+	q.Obstacles = slices.DeleteFunc(clauses(wait.Message), func(clause string) bool { return clause == "needs "+wait.Needs })
 	if _, err := shapeOf(pod); err != nil {
 		q.Reason, q.Obstacles = api.ReasonInvalidRequest, []string{err.Error()}
 	}
@@ -75,6 +75,6 @@ func (q *inquiry) helpWithLimit(queue string) {
 	}
 	for _, pod := range overview.Idlest(own, 1) {
 		say(&q.Help, "The idlest pod of queue %s is %s/%s: it uses %s of its %s.",
-			queue, pod.Namespace, pod.Name, output.Size(cmp.Or(pod.Used, &overview.Amount{}).MemoryMiB), output.Size(pod.Granted.MemoryMiB))
+			queue, pod.Namespace, pod.Name, roughly(pod.Used.MemoryMiB), units.MiB(pod.Granted.MemoryMiB))
 	}
 }

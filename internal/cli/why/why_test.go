@@ -42,7 +42,7 @@ func TestAPodShortOfMemoryLearnsTheNearestCardAndItsIdlestBlocker(t *testing.T) 
 		Obstacles: []string{"first cause", "second cause"},
 		Nearest:   []string{"n1 card 0 (A100) has 12 GiB and 40 cores free, 8 GiB short", "  team/notebook holds 14 GiB, uses 1 GiB and 0 cores"},
 		Help: []string{
-			"Ask for kerf.sh/vgpu-memory: 12Gi, which n1 has free.", "Make room on n1: end team/notebook, or wait for that.", "Add a node with such cards.",
+			"Ask for kerf.sh/vgpu-memory: 12Gi, which fits on n1 now.", "Make room on n1: end team/notebook, or wait for that.", "Add a node with such cards.",
 		},
 		Notes: []string{},
 	}, answer)
@@ -111,6 +111,15 @@ func TestEachReasonGetsItsOwnAdvice(t *testing.T) {
 		_, help := explain(t, c, "p")
 		assert.Contains(t, help, advice, "for the reason %q", reason)
 	}
+}
+
+func TestTheSmallerRequestIsTheLargestThatFitsAnywhere(t *testing.T) {
+	c, _ := busy()
+	c.Node("n2", 16)
+	c.Pod("p", "vgpu-memory=20Gi").Told(api.ReasonUnschedulable, "no")
+	nearest, help := explain(t, c, "p")
+	assert.Contains(t, nearest, "n1 card 0", "a card that can never hold it is no near fit")
+	assert.Contains(t, help, "16Gi, which fits on n2 now")
 }
 
 func TestAGangIsJudgedWhole(t *testing.T) {

@@ -50,7 +50,7 @@ export function meter(used, granted, total, ...marks) {
 
 // showTips shows what the `tip` function of the element under the pointer returns.
 export function showTips() {
-  const box = $("tip");
+  const box = $("tooltip");
   addEventListener("pointermove", (event) => {
     const lines = event.composedPath().find((element) => element.tip)?.tip(event);
     box.hidden = !lines;

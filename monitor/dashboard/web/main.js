@@ -81,7 +81,7 @@ async function follow() {
   for (;;) {
     const start = performance.now();
     await refresh();
-    await new Promise((resume) => setTimeout(resume, Math.min(15000, Math.max(shortestPause, 8 * (performance.now() - start)))));
+    await new Promise((resume) => setTimeout(resume, Math.min(15000, Math.max(shortestPause, 4 * (performance.now() - start)))));
     if (document.hidden) await new Promise((resume) => document.addEventListener("visibilitychange", resume, { once: true }));
   }
 }

@@ -19,8 +19,8 @@ function sparkline(values) {
     for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
     return element;
   };
-  const most = Math.max(...values, 1);
-  const points = values.map((value, i) => `${i / (values.length - 1)},${1 - value / most}`).join(" ");
+  const most = Math.max(...values, 1), least = 0.9 * Math.min(...values);
+  const points = values.map((value, i) => `${i / (values.length - 1)},${(most - value) / (most - least)}`).join(" ");
   const chart = svg("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none", "aria-hidden": true });
   chart.append(svg("polygon", { points: `0,1 ${points} 1,1` }), svg("polyline", { points }));
   return chart;

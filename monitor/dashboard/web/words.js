@@ -29,7 +29,7 @@ export const memory = ({ used, granted }) => `${used ? `${size(used.memoryMiB)} 
 export const cores = ({ used, granted }) => `${used ? `${count(used.cores, "core")} used, ${granted.cores}` : count(granted.cores, "core")} granted`;
 
 // Red is left for trouble.
-const palette = [262, 172, 305, 68, 222, 135, 345, 42, 197, 100, 283];
+const palette = [262, 175, 298, 48, 222, 348, 140, 85, 197, 322, 112];
 const hues = new Map();
 
 // hue keeps a queue's colour for as long as the page is open.
