@@ -20,23 +20,24 @@ func (c *ControlPlane) runBinary(name string, args ...string) (*Process, error) 
 	return c.Run(path, args...)
 }
 
-func (c *ControlPlane) startEtcd() (url string, err error) {
+func (c *ControlPlane) startEtcd() error {
 	var urls [2]string
 	for i := range urls {
 		port, err := ReservePort()
 		if err != nil {
-			return "", err
+			return err
 		}
 		urls[i] = fmt.Sprintf("http://%s:%d", loopback, port)
 	}
-	_, err = c.runBinary("etcd", "--data-dir", c.file("etcd"), "--unsafe-no-fsync",
+	c.EtcdURL = urls[0]
+	_, err := c.runBinary("etcd", "--data-dir", c.file("etcd"), "--unsafe-no-fsync",
 		"--listen-client-urls", urls[0], "--advertise-client-urls", urls[0], "--listen-peer-urls", urls[1])
-	return urls[0], err
+	return err
 }
 
-func (c *ControlPlane) flagsForAPIServer(options Options, etcdURL, host string, port int) []string {
+func (c *ControlPlane) flagsForAPIServer(options Options, host string, port int) []string {
 	flags := []string{
-		"--etcd-servers=" + etcdURL,
+		"--etcd-servers=" + c.EtcdURL,
 		"--bind-address=" + host, "--advertise-address=" + host, fmt.Sprint("--secure-port=", port),
 		"--tls-cert-file=" + c.file(servingCert), "--tls-private-key-file=" + c.file(servingKey),
 		"--token-auth-file=" + c.file(tokens), "--authorization-mode=Node,RBAC",

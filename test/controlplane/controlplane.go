@@ -36,6 +36,8 @@ type ControlPlane struct {
 	Config *rest.Config
 	// Kubeconfig is a file that holds the same credentials.
 	Kubeconfig string
+	// EtcdURL is where etcd serves, with no authentication.
+	EtcdURL string
 	// Dir holds the logs and whatever else the caller puts there. Stop removes it.
 	Dir string
 
@@ -70,8 +72,7 @@ func ForTest(t testing.TB, options Options) *ControlPlane {
 }
 
 func (c *ControlPlane) start(ctx context.Context, options Options) error {
-	etcdURL, err := c.startEtcd()
-	if err != nil {
+	if err := c.startEtcd(); err != nil {
 		return err
 	}
 	port, err := ReservePort()
@@ -82,7 +83,7 @@ func (c *ControlPlane) start(ctx context.Context, options Options) error {
 	if err := c.writeCredentials(host, port); err != nil {
 		return err
 	}
-	c.apiServerFlags = c.flagsForAPIServer(options, etcdURL, host, port)
+	c.apiServerFlags = c.flagsForAPIServer(options, host, port)
 	if err := c.StartAPIServer(ctx); err != nil {
 		return err
 	}
