@@ -4,15 +4,16 @@ IMAGE ?= localhost/kerf:$(RELEASE)
 # Each further platform compiles Kubernetes's client again: PLATFORMS='linux/amd64 linux/arm64 darwin/arm64'
 PLATFORMS ?= $(shell go env GOOS)/$(shell go env GOARCH)
 
+contents := bin/kerf-scheduler bin/kerf-device-plugin bin/kerf-monitor bin/libkerf.so
 pack = go run ./test/image/pack -tag '$(IMAGE)' -version '$(VERSION)'
 
 .PHONY: image push dist
 
-image: build ## Write the image to dist/kerf-image.tar; IMAGE= names it
+image: $(contents) ## Write the image to dist/kerf-image.tar; IMAGE= names it
 	@mkdir -p dist
 	$(pack) -output dist/kerf-image.tar
 
-push: build ## Publish the image: make push IMAGE=REGISTRY/kerf:TAG
+push: $(contents) ## Publish the image: make push IMAGE=REGISTRY/kerf:TAG
 	$(if $(filter file,$(origin IMAGE)),$(error name the image: make push IMAGE=REGISTRY/kerf:$(RELEASE)))
 	$(pack)
 

@@ -13,8 +13,8 @@ simulatedCards: ""
 scheduler:
   # One leads; the others keep warm caches and serve admission.
   replicas: 2
-  # The card policy of pods that name none.
-  defaultPolicy: best-fit
+  # The card policy of pods that name none. Empty means the scheduler's own default.
+  defaultPolicy: ""
   # gang-first or drf-first.
   jobOrder: gang-first
   # Whether a pod that names no queue may use its namespace as one.

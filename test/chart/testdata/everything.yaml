@@ -1,6 +1,8 @@
 # Turns on each value that adds a flag, a mount or a rule.
 image:
   pullSecrets: [registry]
+scheduler:
+  defaultPolicy: idle-first
 admission:
   runtimeClassName: nvidia
 compat:

@@ -29,7 +29,9 @@ spec:
           command: [kerf-scheduler]
           args:
             - --leader-elect-namespace={{ .Release.Namespace }}
-            - --default-policy={{ $values.defaultPolicy }}
+            {{- with $values.defaultPolicy }}
+            - --default-policy={{ . }}
+            {{- end }}
             - --job-order={{ $values.jobOrder }}
             - --implicit-queues={{ $values.implicitQueues }}
             {{- include "kerf.admissionArgs" . | nindent 12 }}

@@ -17,7 +17,7 @@ rules:
   - {apiGroups: [kerf.sh], resources: [podgroups/status, queues/status], verbs: [patch]}
   - {apiGroups: [""], resources: [pods/binding, pods/eviction], verbs: [create]}
   # To fence a bind that may still land, and to say why a pod waits.
-  - {apiGroups: [""], resources: [pods, pods/status], verbs: [patch]}
+  - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
   # To bind claims that wait for their first consumer.
   - {apiGroups: [""], resources: [persistentvolumes, persistentvolumeclaims], verbs: [update]}
   - {apiGroups: [""], resources: [events], verbs: [create, patch]}
