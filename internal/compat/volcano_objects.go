@@ -85,5 +85,14 @@ func (o Options) Queue(object *unstructured.Unstructured) (Queue, error) {
 	if spec.DequeueStrategy == "fifo" {
 		queue.warn("spec.dequeueStrategy: fifo is not honoured: later work may use room that a waiting group cannot")
 	}
+	if state := VolcanoQueueState(object); state != "" && state != "Open" {
+		queue.warn("the state %s is not honoured: a limit of zero closes a queue", state)
+	}
 	return queue, queue.Spec.Validate()
+}
+
+// VolcanoQueueState returns Open, Closing or Closed, or "" for a queue that nobody has looked at.
+func VolcanoQueueState(queue *unstructured.Unstructured) string {
+	state, _, _ := unstructured.NestedString(queue.Object, "status", "state")
+	return state
 }

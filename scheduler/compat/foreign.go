@@ -117,19 +117,20 @@ func (f *follower) run(ctx context.Context) error {
 	if !cache.WaitForCacheSync(ctx.Done(), informer.HasSynced) {
 		return nil
 	}
-	// A change of status alone is not answered, lest Kerf and a scheduler that still runs take turns to write it.
-	changes := &source.Informer{Informer: informer, Handler: enqueue(mirrorKey), Predicates: []predicate.Predicate{predicate.Funcs{
-		UpdateFunc: func(update event.UpdateEvent) bool {
-			before, after := update.ObjectOld.(*unstructured.Unstructured), update.ObjectNew.(*unstructured.Unstructured)
-			return before.GetUID() != after.GetUID() || phaseOf(after) == "" || phaseOf(after) == phasePending && phaseOf(before) != phasePending ||
-				!equality.Semantic.DeepEqual(before.Object["spec"], after.Object["spec"])
-		},
-	}}}
+	changes := &source.Informer{Informer: informer, Handler: enqueue(mirrorKey), Predicates: []predicate.Predicate{predicate.Funcs{UpdateFunc: matters}}}
 	if f.kind.Kind == compat.KindQueue {
-		changes.Predicates = []predicate.Predicate{predicate.GenerationChangedPredicate{}}
 		return f.control(ctx, f.kind.String(), f.mirrorQueue, changes, f.watch(&v1alpha1.Queue{}, client.ObjectKeyFromObject))
 	}
 	return f.control(ctx, f.kind.String(), f.mirrorGroup, changes, f.watch(&v1alpha1.PodGroup{}, client.ObjectKeyFromObject))
+}
+
+// matters leaves most changes of status unanswered, lest Kerf and a scheduler that still runs take turns to write it.
+func matters(update event.UpdateEvent) bool {
+	before, after := update.ObjectOld.(*unstructured.Unstructured), update.ObjectNew.(*unstructured.Unstructured)
+	return before.GetUID() != after.GetUID() ||
+		!equality.Semantic.DeepEqual(before.Object["spec"], after.Object["spec"]) ||
+		compat.VolcanoQueueState(before) != compat.VolcanoQueueState(after) ||
+		phaseOf(before) != phaseOf(after) && awaitsAdmission(after)
 }
 
 // original returns the foreign object that has this mirror, or nil.

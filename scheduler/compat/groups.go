@@ -1,6 +1,7 @@
 package compat
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -26,8 +27,8 @@ func (f *follower) mirrorGroup(ctx context.Context, key client.ObjectKey) (time.
 		f.warn(foreign, err.Error())
 		return 0, f.writeStatus(ctx, foreign, f.groupStatus(foreign, progress{held: err.Error()}))
 	}
-	if f.kind.Dialect == compat.Volcano && (group.Spec.Queue == "" || group.Spec.Queue == compat.VolcanoDefaultQueue) {
-		if group.Spec.Queue, err = f.VolcanoQueueOf(ctx, key.Namespace); err != nil {
+	if f.kind.Dialect == compat.Volcano {
+		if err := f.settleQueue(ctx, key.Namespace, &group); err != nil {
 			return 0, err
 		}
 	}
@@ -55,9 +56,22 @@ func (f *follower) mirrorGroup(ctx context.Context, key client.ObjectKey) (time.
 	return again, f.writeStatus(ctx, foreign, f.groupStatus(foreign, state))
 }
 
+// settleQueue lets the namespace decide for a group that leaves its queue at Volcano's default.
+func (f *follower) settleQueue(ctx context.Context, namespace string, group *compat.Group) error {
+	queues, err := f.QueuesOf(ctx, namespace)
+	if err != nil {
+		return err
+	}
+	if group.Spec.Queue == "" || group.Spec.Queue == compat.VolcanoDefaultQueue {
+		group.Spec.Queue = cmp.Or(queues.Annotated, queues.Fallback(compat.VolcanoDefaultQueue))
+	}
+	group.Warnings = append(group.Warnings, queues.Escapes(group.Spec.Queue)...)
+	return nil
+}
+
 // holdBack says why Volcano's clients should make no pods yet: the queue is missing, or could never hold the group.
 func (f *follower) holdBack(ctx context.Context, foreign *unstructured.Unstructured, group compat.Group, mirror *v1alpha1.PodGroup) (string, error) {
-	if phase := phaseOf(foreign); f.kind.Dialect != compat.Volcano || phase != "" && phase != phasePending || mirror.Status.Placed > 0 {
+	if f.kind.Dialect != compat.Volcano || !awaitsAdmission(foreign) || mirror.Status.Placed > 0 {
 		return "", nil
 	}
 	name := mirror.Spec.Queue

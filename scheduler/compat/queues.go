@@ -34,16 +34,14 @@ func (f *follower) mirrorQueue(ctx context.Context, key client.ObjectKey) (time.
 		return 0, nil
 	}
 	mirror := &v1alpha1.Queue{ObjectMeta: metaFor(key, f.kind.Group)}
-	changed, err := f.put(ctx, mirror, f.kind.Group, func() {
+	_, err = f.put(ctx, mirror, f.kind.Group, func() {
 		queue.Spec.Namespaces = mirror.Spec.Namespaces // Volcano has no such field, so an operator may set it here.
 		mirror.Spec = queue.Spec
 	})
 	if err != nil {
 		return 0, err
 	}
-	if changed {
-		f.warn(foreign, queue.Warnings...)
-	}
+	f.warn(foreign, queue.Warnings...)
 	if f.kind.Group != compat.VolcanoAPI {
 		return 0, nil
 	}
@@ -57,7 +55,7 @@ func (f *follower) queueStatus(foreign *unstructured.Unstructured, mirror *v1alp
 	}
 	status := map[string]any{"allocated": allocated}
 	// Volcano's webhook lets work into open queues only. Its controller, where it runs, owns the state.
-	if state, _, _ := unstructured.NestedString(foreign.Object, "status", "state"); state == "" {
+	if compat.VolcanoQueueState(foreign) == "" {
 		status["state"] = "Open"
 	}
 	return status

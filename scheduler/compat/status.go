@@ -31,6 +31,11 @@ func phaseOf(foreign *unstructured.Unstructured) string {
 	return phase
 }
 
+// awaitsAdmission reports whether Kubeflow and Volcano's own controller would make no pods for the group.
+func awaitsAdmission(foreign *unstructured.Unstructured) bool {
+	return phaseOf(foreign) == "" || phaseOf(foreign) == phasePending
+}
+
 func (f *follower) groupStatus(foreign *unstructured.Unstructured, p progress) map[string]any {
 	switch f.kind.Group {
 	case compat.CoschedulingAPI:
@@ -60,12 +65,11 @@ func (p progress) coschedulingPhase() string {
 }
 
 func (p progress) volcanoStatus(foreign *unstructured.Unstructured) map[string]any {
-	// Kubeflow and Volcano's own controller make no pods while the phase is empty or Pending.
 	phase, before := "Inqueue", phaseOf(foreign)
 	switch {
 	case p.held != "":
 		phase = cmp.Or(before, phasePending)
-	case p.Phase == "" && before != "" && before != phasePending:
+	case p.Phase == "" && !awaitsAdmission(foreign):
 		return nil // The scheduler has yet to look at a group that was under way before Kerf came.
 	case p.Phase == v1alpha1.PhaseScheduled:
 		phase = phaseRunning

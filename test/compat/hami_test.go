@@ -50,6 +50,11 @@ func TestAResourceQuotaOnHAMisNamesGoesOnBinding(t *testing.T) {
 	m.pod("labels: {kerf.sh/queue: another}", "nvidia.com/gpu: 1", "")
 	assert.Contains(t, m.Warnings(), "ResourceQuota gpus")
 
+	m.Make(volcanoObject("PodGroup", "unnamed", "minMember: 1, queue: default"))
+	group := &v1alpha1.PodGroup{}
+	m.Await("unnamed", group, func(c *assert.CollectT) { assert.Equal(c, queue, group.Spec.Queue) })
+	m.awaitEvent(m.Make(volcanoObject("PodGroup", "named", "minMember: 1, queue: another")), "ResourceQuota gpus")
+
 	m.remove(quota)
 	m.awaitGrant(held.Name)
 }

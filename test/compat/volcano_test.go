@@ -8,6 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kerf-sh/kerf/api"
 	"github.com/kerf-sh/kerf/api/v1alpha1"
@@ -70,6 +72,9 @@ func TestAVolcanoQueuesCapabilityHoldsPodsAndGroups(t *testing.T) {
 	require.NoError(t, m.Change(queue, "spec: {capability: {volcano.sh/vgpu-memory: 8192}}"))
 	m.awaitGrant(held.Name)
 	m.awaitStatus(group, "phase:Inqueue")
+
+	require.NoError(t, m.Status().Patch(t.Context(), queue, client.RawPatch(types.MergePatchType, []byte(`{"status":{"state":"Closed"}}`))))
+	m.awaitEvent(queue, "the state Closed is not honoured")
 }
 
 func TestAGroupWithANameTooLongForALabelStillWorks(t *testing.T) {

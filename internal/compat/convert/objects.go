@@ -2,6 +2,7 @@ package convert
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -77,9 +78,6 @@ func (c *conversion) queue(d document) ([]*yaml.Node, error) {
 		return nil, err
 	}
 	c.note(d, queue.Warnings...)
-	if state, _, _ := unstructured.NestedString(d.object.Object, "status", "state"); strings.HasPrefix(state, "Clos") {
-		c.note(d, "the state "+state+" is not carried over: a limit of zero closes a queue")
-	}
 	return replacement(d, queue.Spec)
 }
 
@@ -101,7 +99,7 @@ func (c *conversion) quota(d document) ([]*yaml.Node, error) {
 	case !slices.Contains(sources, d.object.GetName()) || c.made[key]:
 		return []*yaml.Node{d.node}, nil
 	case namespace == "":
-		return nil, fmt.Errorf("its GPU limits become a Queue, which must name the namespace: add metadata.namespace")
+		return nil, errors.New("its GPU limits become a Queue, which must name the namespace: add metadata.namespace")
 	default:
 		c.made[key] = true
 	}

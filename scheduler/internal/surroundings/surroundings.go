@@ -3,10 +3,12 @@
 package surroundings
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -47,10 +49,10 @@ func (r Reader) Inherited(ctx context.Context, pod *corev1.Pod) (map[string]stri
 	return inherited, nil
 }
 
-// Queues are the two queues that a namespace can have.
+// Queues are the queues that a namespace can have.
 type Queues struct {
-	// Labelled is the one that its operator chose.
-	Labelled string
+	// Labelled is the one that its operator chose, and Annotated the one chosen in Volcano's words.
+	Labelled, Annotated string
 	// Quota stands in for the ResourceQuotas named in Sources.
 	Quota   string
 	Sources []string
@@ -70,7 +72,7 @@ func (r Reader) QueuesOf(ctx context.Context, name string) (Queues, error) {
 		return Queues{}, fmt.Errorf("listing ResourceQuotas: %w", err)
 	}
 	queue, sources := r.Dialects.QuotaQueue(name, quotas.Items)
-	queues := Queues{Labelled: namespace.Labels[api.LabelQueue], Sources: sources}
+	queues := Queues{Labelled: namespace.Labels[api.LabelQueue], Annotated: compat.VolcanoQueueIn(namespace.Annotations), Sources: sources}
 	if len(sources) > 0 {
 		queues.Quota = queue.Name
 	}
@@ -88,17 +90,13 @@ func (q Queues) Fallback(dialectDefault string) string {
 	return dialectDefault
 }
 
-// VolcanoQueueOf returns the queue of a PodGroup that leaves it at Volcano's default, or "" for the namespace's label.
-func (r Reader) VolcanoQueueOf(ctx context.Context, name string) (string, error) {
-	namespace, err := r.namespace(ctx, name)
-	if err != nil {
-		return "", err
+// Escapes warns if work in the named queue, or in the namespace's if it names none, is outside the quotas.
+func (q Queues) Escapes(named string) []string {
+	if q.Quota == "" || cmp.Or(named, q.Labelled) == q.Quota {
+		return nil
 	}
-	if queue := compat.VolcanoQueueIn(namespace.Annotations); queue != "" {
-		return queue, nil
-	}
-	queues, err := r.QueuesOf(ctx, name)
-	return queues.Fallback(compat.VolcanoDefaultQueue), err
+	return []string{fmt.Sprintf("the GPU limits of ResourceQuota %s bind through the queue %s; this is in %s, whose limits apply instead",
+		strings.Join(q.Sources, ", "), q.Quota, cmp.Or(named, q.Labelled))}
 }
 
 // namespace asks the API server for one that is too new for the cache.

@@ -1,11 +1,9 @@
 package review
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -120,9 +118,5 @@ func (r Reviewer) fillInQueue(ctx context.Context, pod *corev1.Pod, dialectDefau
 	if fallback := queues.Fallback(dialectDefault); fallback != "" && pod.Labels[api.LabelQueue] == "" {
 		metav1.SetMetaDataLabel(&pod.ObjectMeta, api.LabelQueue, fallback)
 	}
-	if queues.Quota == "" || cmp.Or(pod.Labels[api.LabelQueue], queues.Labelled) == queues.Quota {
-		return nil, nil
-	}
-	return []string{fmt.Sprintf("the GPU limits of ResourceQuota %s bind through the queue %s; this pod is in another, whose limits apply instead",
-		strings.Join(queues.Sources, ", "), queues.Quota)}, nil
+	return queues.Escapes(pod.Labels[api.LabelQueue]), nil
 }
