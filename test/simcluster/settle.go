@@ -12,7 +12,7 @@ import (
 )
 
 // Settle waits until every Job and Deployment has made its pods, and each pod runs, has ended,
-// or has been told a reason to wait that will not pass by itself. It returns the pods.
+// or waits for room or on a queue's limit. Other reasons pass as the scheduler catches up. It returns the pods.
 func (c *Cluster) Settle(ctx context.Context) (pods []corev1.Pod, err error) {
 	err = c.Scheduler.Await(ctx, func(ctx context.Context) error {
 		if err := c.podsMade(ctx); err != nil {
@@ -58,6 +58,6 @@ func unsettled(pod corev1.Pod) bool {
 		return pod.Status.Phase == corev1.PodPending || pod.DeletionTimestamp != nil
 	}
 	return !slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
-		return condition.Type == corev1.PodScheduled && condition.Reason != api.ReasonWaitingForMembers && condition.Reason != api.ReasonPreempting
+		return condition.Type == corev1.PodScheduled && (condition.Reason == api.ReasonUnschedulable || condition.Reason == api.ReasonQueueLimit)
 	})
 }
