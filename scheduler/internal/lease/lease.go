@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 )
 
@@ -39,6 +40,10 @@ type Lock struct {
 	succession Succession
 	renewed    time.Time
 	inDoubt    bool
+	// deposed is for good: whoever led meanwhile has made this process's ledger untrustworthy.
+	deposed bool
+	// missingSince is when a lease that existed was first found deleted, or zero.
+	missingSince time.Time
 }
 
 // Get notes who holds the lease while this process does not.
@@ -46,8 +51,15 @@ func (l *Lock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []b
 	record, raw, err := l.Interface.Get(ctx)
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if err == nil {
+		l.missingSince = time.Time{}
+	} else if apierrors.IsNotFound(err) && l.succession != First && l.missingSince.IsZero() {
+		l.missingSince = time.Now()
+	}
 	switch {
-	case !l.renewed.IsZero() || err != nil:
+	case err != nil:
+	case !l.renewed.IsZero():
+		l.deposed = l.deposed || record.HolderIdentity != l.Identity()
 	case record.HolderIdentity == "":
 		l.succession = Clean
 	default:
@@ -56,8 +68,15 @@ func (l *Lock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []b
 	return record, raw, err
 }
 
-// Create takes a lease that did not exist.
+// Create takes a lease that does not exist. Deleting one does not stop its holder, so only the holder may
+// make it again before it would have expired.
 func (l *Lock) Create(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
+	l.mu.Lock()
+	mayBeAnothers := !l.renewed.IsZero() || time.Since(l.missingSince) < Duration
+	l.mu.Unlock()
+	if mayBeAnothers && !l.Held() {
+		return errors.New("the lease was deleted, and another replica may still count on it")
+	}
 	return l.write(ctx, record, l.Interface.Create)
 }
 
@@ -68,8 +87,11 @@ func (l *Lock) Update(ctx context.Context, record resourcelock.LeaderElectionRec
 
 func (l *Lock) write(ctx context.Context, record resourcelock.LeaderElectionRecord, send func(context.Context, resourcelock.LeaderElectionRecord) error) error {
 	l.mu.Lock()
-	inDoubt := l.inDoubt
+	inDoubt, deposed := l.inDoubt, l.deposed
 	l.mu.Unlock()
+	if deposed {
+		return errors.New("another replica has led since this one did")
+	}
 	releasing := record.HolderIdentity == ""
 	if releasing && inDoubt {
 		return errors.New("binds are in doubt, so the lease is left to expire")
@@ -97,7 +119,7 @@ func (l *Lock) Held() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	// The monotonic clock stops while a machine is suspended, and the wall clock can be set back: ask both.
-	return time.Since(l.renewed) < RenewDeadline && time.Since(l.renewed.Round(0)) < RenewDeadline
+	return !l.deposed && time.Since(l.renewed) < RenewDeadline && time.Since(l.renewed.Round(0)) < RenewDeadline
 }
 
 // Succession says how the lease came to this process.

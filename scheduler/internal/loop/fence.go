@@ -13,11 +13,15 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
 	"k8s.io/klog/v2"
 
 	"github.com/kerf-sh/kerf/api"
 	"github.com/kerf-sh/kerf/scheduler/internal/lease"
 )
+
+// relistAfter is how long a new leader waits for its watch to catch up.
+const relistAfter = 3 * time.Second
 
 // fence makes sure that the pod is no longer at the given version, so that no Binding that names it can land.
 // It goes through the status, which no webhook for pods is called for, and so none can block.
@@ -26,6 +30,12 @@ func (l *Loop) fence(ctx context.Context, pod *corev1.Pod) error {
 	defer cancel()
 	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q,"annotations":{%q:%q}}}`, pod.ResourceVersion, api.AnnotationFence, rand.Text())
 	_, err := l.Client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, patch, metav1.PatchOptions{}, "status")
+	if apierrors.IsInvalid(err) {
+		// The pod's annotations may be full to their limit, which its conditions do not have.
+		patch = fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"status":{"conditions":[{"type":%q,"status":"True","message":%q}]}}`,
+			pod.ResourceVersion, api.AnnotationFence, rand.Text())
+		_, err = l.Client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{}, "status")
+	}
 	if !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
 		return err
 	}
@@ -35,6 +45,12 @@ func (l *Loop) fence(ctx context.Context, pod *corev1.Pod) error {
 		return nil
 	}
 	return err
+}
+
+// fenceStubbornly tries again, so that one failure among thousands of pods does not start them all over.
+func (l *Loop) fenceStubbornly(ctx context.Context, pod *corev1.Pod) error {
+	backoff := wait.Backoff{Duration: 20 * time.Millisecond, Factor: 2, Steps: 8}
+	return retry.OnError(backoff, func(error) bool { return ctx.Err() == nil }, func() error { return l.fence(ctx, pod) })
 }
 
 // takeOver waits for the caches, and shuts out the last leader. The function that it returns says whether
@@ -57,6 +73,12 @@ func (l *Loop) takeOver(ctx context.Context) (caughtUp func(version string) bool
 		}
 		return err == nil, nil
 	})
+	// Where no pod changes, the watch may never say that it has come so far; yet a partial gang must be released.
+	time.AfterFunc(relistAfter, func() {
+		if older(l.pods.Version(), barrier) {
+			l.pods.Relist()
+		}
+	})
 	return func(version string) bool { return !older(version, barrier) }, err
 }
 
@@ -68,10 +90,10 @@ func (l *Loop) fencePending(ctx context.Context, succession lease.Succession) (s
 		return barrier, err
 	}
 	if succession == lease.Unclean {
-		fences, ctx := errgroup.WithContext(ctx)
+		fences, fencing := errgroup.WithContext(ctx)
 		fences.SetLimit(bindWorkers)
 		for _, digest := range pending {
-			fences.Go(func() error { return l.fence(ctx, digest.Pod) })
+			fences.Go(func() error { return l.fenceStubbornly(fencing, digest.Pod) })
 		}
 		if err := fences.Wait(); err != nil {
 			return "", err
@@ -79,7 +101,7 @@ func (l *Loop) fencePending(ctx context.Context, succession lease.Succession) (s
 		// Some of those binds may have won the race, so read again.
 		return l.fencePending(ctx, lease.Clean)
 	}
-	return barrier, l.fence(ctx, pending[0].Pod)
+	return barrier, l.fenceStubbornly(ctx, pending[0].Pod)
 }
 
 func older(version, than string) bool {

@@ -7,10 +7,13 @@ package podwatch
 import (
 	"context"
 	"maps"
+	"math"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/cache"
 
@@ -22,6 +25,7 @@ type Watch struct {
 	source   source
 	onChange func()
 	synced   chan struct{}
+	relist   chan struct{}
 
 	mu      sync.Mutex
 	pods    map[types.UID]*Digest
@@ -32,12 +36,44 @@ type Watch struct {
 
 // New returns a watch that calls onChange, which must not block, when Changes has something new.
 func New(client corev1client.PodsGetter, dialects compat.Options, onChange func()) *Watch {
-	return &Watch{source: source{client.Pods(corev1.NamespaceAll), dialects}, onChange: onChange, synced: make(chan struct{})}
+	return &Watch{
+		source: source{client.Pods(corev1.NamespaceAll), dialects}, onChange: onChange,
+		synced: make(chan struct{}), relist: make(chan struct{}, 1),
+	}
 }
 
 // Run follows the pods until the context ends.
 func (w *Watch) Run(ctx context.Context) {
-	cache.NewNamedReflector("pods", w.source.listWatch(), &corev1.Pod{}, (*store)(w), 0).RunWithContext(ctx)
+	// Nothing is scheduled while the watch is down, so it pauses for up to 10 s, and not the usual minute.
+	options := cache.ReflectorOptions{
+		Name: "pods", Backoff: &wait.Backoff{Duration: 200 * time.Millisecond, Factor: 1.5, Jitter: 1, Steps: math.MaxInt, Cap: 5 * time.Second},
+	}
+	for ctx.Err() == nil {
+		round, stop := context.WithCancel(ctx)
+		go func() {
+			defer stop()
+			select {
+			case <-w.relist:
+			case <-round.Done():
+			}
+		}()
+		cache.NewReflectorWithOptions(w.source.listWatch(), &corev1.Pod{}, (*store)(w), options).RunWithContext(round)
+	}
+}
+
+// Relist has the watch start again from a consistent list.
+func (w *Watch) Relist() {
+	select {
+	case w.relist <- struct{}{}:
+	default:
+	}
+}
+
+// Version returns the resourceVersion up to which nothing is missing.
+func (w *Watch) Version() string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.version
 }
 
 // Synced is closed after the first list.

@@ -1,0 +1,96 @@
+package chaos
+
+import (
+	"flag"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kerf-sh/kerf/api"
+	"github.com/kerf-sh/kerf/test/controlplane"
+	"github.com/kerf-sh/kerf/test/faultproxy"
+)
+
+var (
+	seed       = flag.Uint64("seed", 1, "chooses the chaos run's jobs and faults")
+	podCount   = flag.Int("pods", 1500, "the least number of pods in the chaos run")
+	faultCount = flag.Int("faults", 16, "the least number of faults in the chaos run")
+)
+
+// podsPerRound is the most pods between two audits.
+const podsPerRound = 10000
+
+func TestChaos(t *testing.T) {
+	t.Parallel()
+	r := newRun(t, controlplane.ForTest(t, controlplane.Options{}), *seed)
+	rounds, started := (*podCount+podsPerRound-1)/podsPerRound, time.Now()
+	require.Positive(t, rounds, "-pods must be above zero")
+	firstSeen := map[int]footprint{}
+	for round := range rounds {
+		// A restart would hide a leak, so the later half of the rounds leaves the leader's process alive.
+		var grave []fault
+		if round < (rounds+1)/2 {
+			grave = graveFaults()
+		}
+		r.churn((*podCount+rounds-1)/rounds, r.deal((*faultCount+rounds-1)/rounds, grave))
+		r.audit()
+
+		now := r.footprint()
+		t.Logf("round %d: %d pods after %s; the leader, process %d, has %d goroutines, %.1f MiB of live heap and %.0f MiB resident",
+			round+1, r.created, time.Since(started).Round(time.Second), now.pid, now.goroutines, now.heapMiB, now.residentMiB)
+		if first, ok := firstSeen[now.pid]; ok {
+			assert.LessOrEqual(t, now.goroutines, first.goroutines+20, "goroutines grow")
+			assert.LessOrEqual(t, now.heapMiB, first.heapMiB+4, "the heap grows")
+		} else {
+			firstSeen[now.pid] = now
+		}
+	}
+	total := 0
+	for _, name := range slices.Sorted(maps.Keys(r.struck)) {
+		t.Logf("%5d  %s", r.struck[name], name)
+		total += r.struck[name]
+	}
+	t.Logf("seed %d, %d faults, %d violations, %+v", *seed, total, len(r.Violations()), r.Tally())
+	require.GreaterOrEqual(t, total, *faultCount)
+}
+
+// A footprint is the size of the leader in an empty cluster.
+type footprint struct {
+	pid, goroutines      int
+	heapMiB, residentMiB float64
+}
+
+func (r *run) footprint() (f footprint) {
+	require.True(r.t, r.withLeader(func(leader, _ *replica) {
+		gauges := leader.gauges()
+		f = footprint{leader.PID(), int(gauges["go_goroutines"]), gauges["go_gc_heap_live_bytes"] / api.MiB, gauges["process_resident_memory_bytes"] / api.MiB}
+	}))
+	require.Positive(r.t, f.goroutines)
+	require.Positive(r.t, f.heapMiB)
+	return f
+}
+
+func TestTheChaosRunCatchesASchedulerThatNowAndThenNamesTheWrongCard(t *testing.T) {
+	t.Parallel()
+	r := newRun(t, sharedPlane(t), *seed)
+	r.planted = true
+	for _, replica := range r.replicas {
+		replica.Inject(faultproxy.Binds().Every(10), faultproxy.EditBinding(func(binding *corev1.Binding) {
+			grant, err := api.DecodeGrant(binding.Annotations[api.AnnotationGrant])
+			if assert.NoError(t, err) && len(grant.Containers["main"]) == 1 {
+				grant.Containers["main"][0].UUID = r.cluster.Nodes[grant.Node][0]
+				binding.Annotations[api.AnnotationGrant] = grant.Encode()
+			}
+		}))
+	}
+	r.awaitThat("the checker has found a card overbooked", func() bool {
+		r.step(*podCount)
+		return strings.Contains(strings.Join(r.Violations(), "\n"), "overbooked card")
+	})
+}

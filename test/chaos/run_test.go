@@ -1,0 +1,190 @@
+package chaos
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kerf-sh/kerf/api"
+	"github.com/kerf-sh/kerf/api/v1alpha1"
+	"github.com/kerf-sh/kerf/test/chaos/checker"
+	"github.com/kerf-sh/kerf/test/controlplane"
+	"github.com/kerf-sh/kerf/test/faultproxy"
+)
+
+// The run's queues. Each leaf gets a third of the demand, so both limits are met often.
+var (
+	leafQueues = []string{"open", "vision", "speech"}
+	queues     = map[string]checker.Queue{
+		"open":     {},
+		"research": {LimitMiB: 40 * wholeCard},
+		"vision":   {Parent: "research", LimitMiB: 22 * wholeCard},
+		"speech":   {Parent: "research"},
+	}
+)
+
+// A run is a workload on a site, with two replicas that are restarted whenever they end.
+type run struct {
+	*workload
+	replicas [2]*replica
+	// dice draws the faults.
+	dice     *rand.Rand
+	churning atomic.Bool
+	striking sync.WaitGroup
+	// processes is held by whoever starts, stops or asks after the replicas.
+	processes sync.Mutex
+
+	mu     sync.Mutex
+	struck map[string]int
+}
+
+func newRun(t *testing.T, plane *controlplane.ControlPlane, seed uint64) *run {
+	s := newSiteOn(t, plane, layout{nodes: 16, cards: 4, slots: 6, queues: queues})
+	scheme := runtime.NewScheme()
+	require.NoError(t, v1alpha1.AddToScheme(scheme))
+	objects, err := client.New(plane.Config, client.Options{Scheme: scheme})
+	require.NoError(t, err)
+	stream := func(n uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, n)) }
+	r := &run{
+		workload: &workload{site: s, objects: objects, sizes: stream(1), fates: stream(2), podGroups: map[string]bool{}},
+		dice:     stream(3), struck: map[string]int{},
+	}
+	for name, queue := range queues {
+		object := &v1alpha1.Queue{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1alpha1.QueueSpec{Parent: queue.Parent}}
+		if queue.LimitMiB > 0 {
+			object.Spec.Limit = corev1.ResourceList{api.ResourceMemory: count(queue.LimitMiB * api.MiB)}
+		}
+		s.insist(func(ctx context.Context) error { return objects.Create(ctx, object) })
+	}
+	for i := range r.replicas {
+		r.replicas[i] = s.newReplica(quickRepair)
+		// Nothing here reads Events, and with no controller to expire them they would fill etcd.
+		r.replicas[i].Inject(faultproxy.Writes("events"), faultproxy.Swallow)
+		r.replicas[i].start()
+	}
+	var supervisor sync.WaitGroup
+	supervisor.Go(r.supervise)
+	t.Cleanup(func() {
+		r.churning.Store(false)
+		r.striking.Wait()
+		supervisor.Wait()
+	})
+	return r
+}
+
+func (r *run) supervise() {
+	for ; r.t.Context().Err() == nil; time.Sleep(500 * time.Millisecond) {
+		r.processes.Lock()
+		r.revive()
+		r.processes.Unlock()
+	}
+}
+
+func (r *run) revive() {
+	for _, replica := range r.replicas {
+		if replica.ended() {
+			replica.start()
+		}
+	}
+}
+
+// findLeader waits until exactly one replica says that it leads. It returns nil only if the test has failed.
+func (r *run) findLeader() (leader, standby *replica) {
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline) && r.t.Context().Err() == nil; time.Sleep(200 * time.Millisecond) {
+		r.revive()
+		switch first, second := r.replicas[0].leads(), r.replicas[1].leads(); {
+		case first && !second:
+			return r.replicas[0], r.replicas[1]
+		case second && !first:
+			return r.replicas[1], r.replicas[0]
+		}
+	}
+	r.t.Error("no one replica leads")
+	return nil, nil
+}
+
+// deal returns so many faults in a random order: the given ones, and then the light ones in turn.
+func (r *run) deal(n int, given []fault) []fault {
+	deck, light := given, lightFaults()
+	for i := r.dice.IntN(len(light)); len(deck) < n; i++ {
+		deck = append(deck, light[i%len(light)])
+	}
+	r.dice.Shuffle(len(deck), func(i, k int) { deck[i], deck[k] = deck[k], deck[i] })
+	return deck
+}
+
+// churn creates so many more pods, with the faults spread evenly among them, and goes on until the last fault is over.
+// Faults overlap, as each lasts for a time and not for a number of pods.
+func (r *run) churn(pods int, deck []fault) {
+	r.churning.Store(true)
+	defer r.churning.Store(false)
+	var active atomic.Int64
+	first, next, progressed := r.created, 0, time.Now()
+	for r.created < first+pods || next < len(deck) || active.Load() > 0 {
+		for ; next < len(deck) && r.created >= first+(next+1)*pods/(len(deck)+1); next++ {
+			f, random := deck[next], rand.New(rand.NewPCG(r.dice.Uint64(), 0))
+			active.Add(1)
+			r.striking.Go(func() {
+				defer active.Add(-1)
+				r.record(f.name, f.strike(r, random))
+			})
+		}
+		before := r.created
+		if r.step(r.created + int(r.cards())*4); r.created > before {
+			progressed = time.Now()
+		}
+		if !r.planted {
+			require.Empty(r.t, r.Violations())
+		}
+		require.Less(r.t, time.Since(progressed), patience, "the scheduler has stopped placing pods: %s", r.Unsettled())
+	}
+}
+
+func (r *run) record(fault string, met bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if met {
+		r.struck[fault]++
+	}
+}
+
+// audit follows the faults. It holds the scheduler to what it must do unprompted, and then looks for leaks.
+func (r *run) audit() {
+	r.await(r.Unsettled)
+
+	// The workload ends only jobs that run whole, so it runs dry only if every pod is bound or its gang released.
+	r.await(func() []string {
+		if r.step(0) {
+			return append(r.Unsettled(), fmt.Sprint(len(r.Pods()), " pods are left"))
+		}
+		return nil
+	})
+
+	// These take every card alone and every CPU, so one leaked share keeps one of them waiting.
+	probes := newPods(fmt.Sprint("probe-", r.created), int(r.cards()), wholeCard,
+		label(api.LabelQueue, "open"), limit(api.ResourceCores, 100), limit(corev1.ResourceCPU, cpusPerCard))
+	r.create(probes...)
+	r.awaitPods(running, names(probes)...)
+	r.remove(names(probes)...)
+
+	r.await(func() (charged []string) {
+		var list v1alpha1.QueueList
+		r.insist(func(ctx context.Context) error { return r.objects.List(ctx, &list) })
+		for _, queue := range list.Items {
+			if granted := queue.Status.Granted[api.ResourceMemory]; queue.Status.Placed+queue.Status.Waiting > 0 || !granted.IsZero() {
+				charged = append(charged, fmt.Sprintf("queue %s has no pods, but shows %+v", queue.Name, queue.Status))
+			}
+		}
+		return charged
+	})
+}
