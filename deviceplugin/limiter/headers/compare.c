@@ -59,7 +59,8 @@ static void print_layouts(void) {
     FIELD(CUDA_ARRAY3D_DESCRIPTOR, NumChannels), FIELD(CUDA_ARRAY3D_DESCRIPTOR, Flags);
     SIZE(CUlaunchConfig), FIELD(CUlaunchConfig, hStream);
     SIZE(CUDA_LAUNCH_PARAMS), FIELD(CUDA_LAUNCH_PARAMS, hStream);
-    SIZE(CUDA_GRAPH_INSTANTIATE_PARAMS), FIELD(CUDA_GRAPH_INSTANTIATE_PARAMS, flags), FIELD(CUDA_GRAPH_INSTANTIATE_PARAMS, hUploadStream);
+    SIZE(CUDA_GRAPH_INSTANTIATE_PARAMS), FIELD(CUDA_GRAPH_INSTANTIATE_PARAMS, flags),
+        FIELD(CUDA_GRAPH_INSTANTIATE_PARAMS, hUploadStream);
     SIZE(nvmlMemory_t), FIELD(nvmlMemory_t, total), FIELD(nvmlMemory_t, free), FIELD(nvmlMemory_t, used);
     SIZE(nvmlMemory_v2_t), FIELD(nvmlMemory_v2_t, total), FIELD(nvmlMemory_v2_t, reserved);
     FIELD(nvmlMemory_v2_t, free), FIELD(nvmlMemory_v2_t, used);

@@ -39,7 +39,9 @@ static CUresult free_physical(uint64_t handle) { return cuda.cuMemRelease(handle
         return CUDA_SUCCESS; \
     } while (0)
 
-static CUresult alloc(struct arguments size) { RETURN_KEPT(CUdeviceptr, cuda.cuMemAlloc_v2(&made, size.number[0] * MIB), free_linear); }
+static CUresult alloc(struct arguments size) {
+    RETURN_KEPT(CUdeviceptr, cuda.cuMemAlloc_v2(&made, size.number[0] * MIB), free_linear);
+}
 
 static CUresult managed(struct arguments size) {
     RETURN_KEPT(CUdeviceptr, cuda.cuMemAllocManaged(&made, size.number[0] * MIB, 1), free_linear);
@@ -137,7 +139,8 @@ static CUresult nvml_info(struct arguments none) {
     nvmlDevice_t handle;
     nvmlMemory_t old;
     nvmlMemory_v2_t new = {0};
-    if (init() || handle_of((unsigned)device, &handle) || first(handle, &old) || second(handle, &new)) return CUDA_ERROR_NOT_FOUND;
+    if (init() || handle_of((unsigned)device, &handle) || first(handle, &old) || second(handle, &new))
+        return CUDA_ERROR_NOT_FOUND;
     return answer("free %llu used %llu total %llu, free %llu used %llu reserved %llu total %llu", old.free / MIB, old.used / MIB,
                   old.total / MIB, new.free / MIB, new.used / MIB, new.reserved / MIB, new.total / MIB);
 }

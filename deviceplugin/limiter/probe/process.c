@@ -4,7 +4,6 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "probe.h"
@@ -34,20 +33,15 @@ static CUresult reset_context(struct arguments none) { return context_ended(cuda
 static CUresult release_context(struct arguments none) { return context_ended(cuda.cuDevicePrimaryCtxRelease_v2(device)); }
 
 // The child lives until the input is closed, and has the parent's files open all the while.
-static CUresult fork_child(struct arguments none) {
+static CUresult fork_child(bool uses_cuda) {
     if (fork() != 0) return CUDA_SUCCESS;
+    if (uses_cuda) cuda.cuInit(0);
     poll(&(struct pollfd){.fd = STDIN_FILENO}, 1, -1);
     _exit(0);
 }
 
-// The child asks the limiter for its own seat and gives it up again.
-static CUresult fork_and_init(struct arguments none) {
-    pid_t child = fork();
-    if (child == 0) _exit(cuda.cuInit(0) != CUDA_SUCCESS);
-    int status = 1;
-    waitpid(child, &status, 0);
-    return status == 0 ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
-}
+static CUresult fork_idle(struct arguments none) { return fork_child(false); }
+static CUresult fork_and_init(struct arguments none) { return fork_child(true); }
 
 // The new program gives the answer.
 static CUresult exec_shell(struct arguments none) {
@@ -141,7 +135,7 @@ const struct step process_steps[] = {
     {"destroy-context", 0, destroy_context},
     {"reset-context", 0, reset_context},
     {"release-context", 0, release_context},
-    {"fork", 0, fork_child},
+    {"fork", 0, fork_idle},
     {"fork-and-init", 0, fork_and_init},
     {"exec", 0, exec_shell},
     {"churn", 3, churn},

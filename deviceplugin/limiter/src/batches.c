@@ -37,7 +37,8 @@ static void charge(struct batches *batches, struct batch *batch, int64_t now) {
     int64_t duration, since_anchor, start = batch->opened;
     if (!time_between(batch->start, batch->end, &duration)) return;
     // It began no sooner than it was opened, and later if it queued behind other work.
-    if (batches->anchor && start - batches->anchor_time < ANCHOR_LIFE && time_between(batches->anchor, batch->start, &since_anchor))
+    if (batches->anchor && start - batches->anchor_time < ANCHOR_LIFE &&
+        time_between(batches->anchor, batch->start, &since_anchor))
         start = MAX(start, batches->anchor_time + since_anchor);
     start = MIN(start, now - duration);
     pace_charge(batches->share, start, start + duration);
@@ -86,7 +87,8 @@ bool batch_join(struct batches *batches, CUstream stream, int64_t now, uint64_t 
     if (!is_open(batches, batches->next - 1, now) || batch->stream != stream || batch->thread != pthread_self()) {
         batch = batch_at(batches, batches->next);
         if (!make_events(batches->context, batch) || driver.cuEventRecord(batch->start, stream) != CUDA_SUCCESS) return false;
-        *batch = (struct batch){.start = batch->start, .end = batch->end, .stream = stream, .thread = pthread_self(), .opened = now};
+        *batch =
+            (struct batch){.start = batch->start, .end = batch->end, .stream = stream, .thread = pthread_self(), .opened = now};
         batches->next++;
     }
     batch->launches++;

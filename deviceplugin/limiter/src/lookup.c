@@ -35,16 +35,18 @@ static const struct hook *hook_of(const char *symbol) {
 
 bool lookup_is_hooked(const char *symbol) { return hook_of(symbol) != NULL; }
 
+static void *look_past_limiter(const char *symbol) {
+    void *next = libc_dlsym()(RTLD_NEXT, symbol);
+    // On glibc 2.17 that search fails without telling dlerror, so a second one fails in its place.
+    return next ? next : libc_dlsym()(dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD), symbol);
+}
+
 void *lookup_hooked(void *handle, const char *symbol) {
     const struct hook *hook = hook_of(symbol);
     void *original = hook->original(symbol);
     void *found = libc_dlsym()(handle, symbol);
     // A program that probes for CUDA, or for a newer function, must not find the limiter in its place.
-    if (found == hook->replacement && !original) {
-        // Volatile forbids a tail call, which would start the search at the program and end it here again.
-        void *volatile next = libc_dlsym()(RTLD_NEXT, symbol);
-        return next;
-    }
+    if (found == hook->replacement && !original) return look_past_limiter(symbol);
     return found && found == original ? hook->replacement : found;
 }
 

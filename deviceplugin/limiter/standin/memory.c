@@ -54,7 +54,8 @@ CUresult cuArray3DCreate_v2(CUarray *array, const CUDA_ARRAY3D_DESCRIPTOR *shape
 
 CUresult cuArrayCreate_v2(CUarray *array, const CUDA_ARRAY_DESCRIPTOR *shape) {
     REQUIRE(shape, CUDA_ERROR_INVALID_VALUE);
-    return cuArray3DCreate_v2(array, &(CUDA_ARRAY3D_DESCRIPTOR){shape->Width, shape->Height, 0, shape->Format, shape->NumChannels, 0});
+    return cuArray3DCreate_v2(array,
+                              &(CUDA_ARRAY3D_DESCRIPTOR){shape->Width, shape->Height, 0, shape->Format, shape->NumChannels, 0});
 }
 
 CUresult cuArrayDestroy(CUarray array) { return release(OBJECT(array, ARRAY)); }
@@ -78,7 +79,8 @@ CUresult cuMemRelease(CUmemGenericAllocationHandle handle) {
     return physical && --physical->references > 0 ? CUDA_SUCCESS : release(physical);
 }
 
-CUresult cuMemMap(CUdeviceptr address, size_t bytes, size_t offset, CUmemGenericAllocationHandle handle, unsigned long long flags) {
+CUresult cuMemMap(CUdeviceptr address, size_t bytes, size_t offset, CUmemGenericAllocationHandle handle,
+                  unsigned long long flags) {
     LOCKED;
     struct object *physical = OBJECT(handle, PHYSICAL);
     REQUIRE(physical && bytes <= physical->bytes, CUDA_ERROR_INVALID_VALUE);

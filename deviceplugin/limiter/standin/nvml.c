@@ -36,11 +36,14 @@ nvmlReturn_t nvmlInit_v2(void) {
     static struct device devices[MAX_WATCHED];
     if (known > 0) return NVML_SUCCESS;
     listed = (unsigned)devices_open(devices, MAX_WATCHED);
-    for (; known < listed; known++) watched[known].device = devices[known];
+    for (; known < listed; known++) watched[known] = (struct opaque_nvml_device){.device = devices[known]};
     return NVML_SUCCESS;
 }
 
-nvmlReturn_t nvmlShutdown(void) { return NVML_SUCCESS; }
+nvmlReturn_t nvmlShutdown(void) {
+    known = listed = 0;
+    return NVML_SUCCESS;
+}
 
 const char *nvmlErrorString(nvmlReturn_t result) { return "an error of the stand-in"; }
 
@@ -105,7 +108,8 @@ nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t handle, unsign
 }
 
 // Gives whole percentages, as NVML does, for the time since the last call.
-nvmlReturn_t nvmlDeviceGetProcessUtilization(nvmlDevice_t handle, struct sample *samples, unsigned *count, unsigned long long since) {
+nvmlReturn_t nvmlDeviceGetProcessUtilization(nvmlDevice_t handle, struct sample *samples, unsigned *count,
+                                             unsigned long long since) {
     if (!samples) {
         *count = MAX_CLIENTS;
         return NVML_ERROR_INSUFFICIENT_SIZE;
@@ -119,7 +123,8 @@ nvmlReturn_t nvmlDeviceGetProcessUtilization(nvmlDevice_t handle, struct sample 
         int64_t busy = card->clients[number].busy - handle->busy[number];
         handle->busy[number] += busy;
         if (card->clients[number].present && busy > 0)
-            samples[found++] = (struct sample){.pid = (unsigned)card->clients[number].pid, .compute = (unsigned)((100 * busy + elapsed / 2) / elapsed)};
+            samples[found++] = (struct sample){.pid = (unsigned)card->clients[number].pid,
+                                               .compute = (unsigned)((100 * busy + elapsed / 2) / elapsed)};
     }
     device_unlock(&handle->device);
     *count = found;

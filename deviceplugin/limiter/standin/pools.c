@@ -119,7 +119,9 @@ CUresult cuMemFreeAsync(CUdeviceptr address, CUstream handle) {
     return CUDA_SUCCESS;
 }
 
-CUresult cuMemAllocAsync_ptsz(CUdeviceptr *address, size_t bytes, CUstream stream) { return cuMemAllocAsync(address, bytes, ptsz(stream)); }
+CUresult cuMemAllocAsync_ptsz(CUdeviceptr *address, size_t bytes, CUstream stream) {
+    return cuMemAllocAsync(address, bytes, ptsz(stream));
+}
 CUresult cuMemFreeAsync_ptsz(CUdeviceptr address, CUstream stream) { return cuMemFreeAsync(address, ptsz(stream)); }
 
 CUresult cuMemAllocFromPoolAsync_ptsz(CUdeviceptr *address, size_t bytes, CUmemoryPool pool, CUstream stream) {

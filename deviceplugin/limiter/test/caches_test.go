@@ -9,7 +9,7 @@ import (
 )
 
 func TestAPoolIsChargedForWhatItReserves(t *testing.T) {
-	onEachBuild(t, func(t *testing.T, n *node) {
+	onEachBuild(t, func(_ *testing.T, n *node) {
 		c := n.container(1024)
 		p := c.start().do("hoard", "async 1")
 		p.expectFree(1024-32, 1024)
@@ -22,7 +22,7 @@ func TestAPoolIsChargedForWhatItReserves(t *testing.T) {
 }
 
 func TestAPoolThatShrinksByItselfFreesTheBudgetForOtherProcesses(t *testing.T) {
-	onEachBuild(t, func(t *testing.T, n *node) {
+	onEachBuild(t, func(_ *testing.T, n *node) {
 		c := n.container(1024)
 		c.start().do("async 1000", "free")
 		c.start().do("alloc 1024")
@@ -38,7 +38,7 @@ func TestCachesAreEmptiedBeforeAnAllocationIsRefused(t *testing.T) {
 }
 
 func TestAPoolWaitsForAPendingFreeRatherThanFail(t *testing.T) {
-	onEachBuild(t, func(t *testing.T, n *node) {
+	onEachBuild(t, func(_ *testing.T, n *node) {
 		n.container(1024).start().do("hoard", "free-elsewhere 768", "async 768").expectFree(256, 1024)
 	})
 }
@@ -56,7 +56,7 @@ func TestAPoolThatOvershootsGivesTheMemoryBack(t *testing.T) {
 }
 
 func TestADestroyedPoolIsChargedUntilItsAllocationsAreFreed(t *testing.T) {
-	onEachBuild(t, func(t *testing.T, n *node) {
+	onEachBuild(t, func(_ *testing.T, n *node) {
 		p := n.container(1024).start().do("pool 500", "destroy-pool")
 		p.expectFree(524, 1024)
 		p.do("pool 32", "free", "destroy-pool").expectFree(1024, 1024)
@@ -64,13 +64,13 @@ func TestADestroyedPoolIsChargedUntilItsAllocationsAreFreed(t *testing.T) {
 }
 
 func TestUsageReturnsToBaselineAfterManyCycles(t *testing.T) {
-	onEachBuild(t, func(t *testing.T, n *node) {
+	onEachBuild(t, func(_ *testing.T, n *node) {
 		n.container(1024).start().do("hoard", "cycle 100000", "trim").expectFree(1024, 1024)
 	})
 }
 
 func TestAGraphIsChargedForItsPeakAndNotItsSum(t *testing.T) {
-	onEachBuild(t, func(t *testing.T, n *node) {
+	onEachBuild(t, func(_ *testing.T, n *node) {
 		p := n.container(1024).start().do("graph 1000", "graph 800")
 		p.expectFree(24, 1024)
 		p.expect("graph 1028", outOfMemory)

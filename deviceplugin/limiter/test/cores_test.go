@@ -107,7 +107,7 @@ func TestPacingDoesNotBreakStreamCapture(t *testing.T) {
 }
 
 func TestPacingOutlivesAContext(t *testing.T) {
-	onEachBuild(t, func(t *testing.T, n *node) {
+	onEachBuild(t, func(_ *testing.T, n *node) {
 		p := n.with(n.share(0, 1024, 50)).start()
 		for range 3 {
 			p.do("launch 10 100", "reset-context", "new-context", "launch 10 100", "destroy-context")

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -119,7 +120,7 @@ func TestStaticAndMuslProgramsAreUnharmed(t *testing.T) {
 				t.Skip(err)
 			}
 			app := t.TempDir()
-			arguments := append(compiler[1:], "-D_GNU_SOURCE", "../bystander/bystander.c", "-o", filepath.Join(app, "bystander"))
+			arguments := slices.Concat(compiler[1:], []string{"-D_GNU_SOURCE", "../bystander/bystander.c", "-o", filepath.Join(app, "bystander")})
 			output, err := exec.Command(compiler[0], arguments...).CombinedOutput()
 			require.NoError(t, err, "%s", output)
 			assert.Equal(t, "unharmed\n", inContainer(t, newNode(t, plain).container(1024), app, nil, "/app/bystander"))

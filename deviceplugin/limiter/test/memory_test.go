@@ -3,22 +3,26 @@
 package limiter_test
 
 import (
+	"fmt"
 	"os/exec"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/kerf-sh/kerf/internal/limiter"
 )
 
 // routes has every way in which a program reaches a driver.
 func routes(c *container) map[string]*exec.Cmd {
 	commands := map[string]*exec.Cmd{}
-	for name, flags := range map[string][]string{"": nil, " per-thread": {"--per-thread"}} {
+	for _, flags := range [][]string{nil, {"--per-thread"}} {
 		add := func(route, program, via string, environment ...string) {
 			command := c.command(program, slices.Concat([]string{"--via", via}, flags)...)
 			command.Env = append(command.Env, environment...)
-			commands[route+name] = command
+			commands[fmt.Sprint(route, flags)] = command
 		}
 		oldDriver := "LD_LIBRARY_PATH=" + c.node.build.path("standin/cuda11")
 		add("linking", "cuda-probe-linked", "link")
@@ -100,7 +104,7 @@ func TestACardThatWasNotGrantedGivesNoMemory(t *testing.T) {
 }
 
 func TestCUDAAndNVMLReportTheShare(t *testing.T) {
-	onEachBuild(t, func(t *testing.T, n *node) {
+	onEachBuild(t, func(_ *testing.T, n *node) {
 		n.container(4096).start().do("alloc 4096")
 		c := n.container(2048)
 		c.start().do("alloc 500")
@@ -126,7 +130,7 @@ func TestAnOvercommittedCardReportsAndRefusesHonestly(t *testing.T) {
 }
 
 func TestHostMemoryAndSparseArraysAreFree(t *testing.T) {
-	onEachBuild(t, func(t *testing.T, n *node) {
+	onEachBuild(t, func(_ *testing.T, n *node) {
 		p := n.container(1024).start().do("host-physical 4096", "host-pool 4096", "sparse 4096")
 		p.expectFree(1024, 1024)
 		p.do("free").expectFree(1024, 1024)
@@ -134,7 +138,7 @@ func TestHostMemoryAndSparseArraysAreFree(t *testing.T) {
 }
 
 func TestVirtualMemoryIsChargedUntilItsLastHandleAndMappingGo(t *testing.T) {
-	onEachBuild(t, func(t *testing.T, n *node) {
+	onEachBuild(t, func(_ *testing.T, n *node) {
 		p := n.container(1024).start().do("mapped 256", "mapped 512", "mapped 256")
 		p.expect("mapped 2", outOfMemory)
 		p.do("retain-and-unmap").expectFree(768, 1024)
@@ -143,7 +147,7 @@ func TestVirtualMemoryIsChargedUntilItsLastHandleAndMappingGo(t *testing.T) {
 }
 
 func TestAContextTakesItsOwnMemoryWithIt(t *testing.T) {
-	onEachBuild(t, func(t *testing.T, n *node) {
+	onEachBuild(t, func(_ *testing.T, n *node) {
 		for _, steps := range [][]string{{"init", "reset-context"}, {"init", "release-context"}, {"new-context", "destroy-context"}} {
 			p := n.container(1024).start().do(steps[0], "alloc 100", "array 100", "physical 64", "async 32", steps[1])
 			p.expectFree(1024-64-32, 1024)
@@ -154,7 +158,7 @@ func TestAContextTakesItsOwnMemoryWithIt(t *testing.T) {
 }
 
 func TestBadCallsGetTheDriversOwnVerdict(t *testing.T) {
-	onEachBuild(t, func(t *testing.T, n *node) {
+	onEachBuild(t, func(_ *testing.T, n *node) {
 		p := n.with(n.share(0, 1024, 50)).start()
 		p.expect("blunder", n.unlimited().start().ask("blunder"))
 		p.expectFree(1024, 1024)
@@ -162,7 +166,7 @@ func TestBadCallsGetTheDriversOwnVerdict(t *testing.T) {
 }
 
 func TestUnknownFunctionsAndVersionsPassThrough(t *testing.T) {
-	onEachBuild(t, func(t *testing.T, n *node) {
+	onEachBuild(t, func(_ *testing.T, n *node) {
 		p := n.container(1024).start()
 		p.expect("whose cuMemAllocManaged 13000", "libkerf.so")
 		p.expect("whose cuMemAllocManaged 13020", "libcuda.so.1")
@@ -183,4 +187,17 @@ func TestMemoryThatHooksCannotSeeIsMeasuredAndCharged(t *testing.T) {
 		eventually(t, "they go with their process", func() bool { return p.ask("info") == "free 984 total 2048" })
 		p.expect("fill 1", "984")
 	})
+}
+
+func TestMemoryThatIsFreedAfterTheNodeMeasuredItIsNotChargedAsUnseen(t *testing.T) {
+	t.Parallel()
+	n := newNode(t, plain)
+	c, steering := n.container(1024), limiter.NewSteering(n.Store)
+	p := c.start()
+	measured := map[limiter.Container]limiter.Sample{c.Container.Container: {MemoryBytes: (900 + 64) * mib}}
+	for range 3 {
+		p.do("alloc 900", "free")
+		require.NoError(t, steering.Step(time.Now(), []limiter.CardSample{{UUID: n.cards[0], Containers: measured}}))
+		p.expectFree(1024-64, 1024)
+	}
 }

@@ -117,9 +117,10 @@ func TestAForkedChildDoesNotKeepItsParentsMemoryCharged(t *testing.T) {
 		c := n.container(1024)
 		parent, other := c.start().do("alloc 1000", "fork", "fork-and-init"), c.start()
 		other.expectFree(24, 1024)
+		eventually(t, "the child that uses CUDA has a seat of its own", func() bool { return c.status().Processes == 3 })
 		require.NoError(t, parent.Kill())
 		eventually(t, "the memory is credited", func() bool { return other.ask("alloc 1024") == ok })
-		assert.Equal(t, 1, c.status().Processes)
+		assert.Equal(t, 2, c.status().Processes)
 	})
 }
 
