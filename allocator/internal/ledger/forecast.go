@@ -1,5 +1,7 @@
 package ledger
 
+import "math"
+
 const (
 	// minHistory is the fewest pods from which anything is concluded.
 	minHistory = 8
@@ -47,26 +49,35 @@ func (l *Ledger) foresee() {
 	f := &l.forecast
 	f.mix, f.due = mixOf(l.history.shapes), false
 	f.epoch++
-	var r room
 	for _, node := range l.present {
 		l.survey(node)
-		r.reset(node, &Host{}, 0)
-		for i := range f.wants {
-			w := &f.wants[i]
-			if held := r.holds(w); held > 0 {
-				for k := range w.kinds {
-					w.kinds[k].supply += r.feeds(&w.kinds[k], held)
-				}
+		f.appraise(node)
+		feed := feedOf(node, &Host{})
+		for _, h := range node.holdings {
+			w := &f.wants[h.want]
+			for k := range w.kinds {
+				w.kinds[k].supply += feed.serves(&w.kinds[k], h.shares*w.need.perCard)
 			}
 		}
 	}
 	for i := range f.wants {
-		w := &f.wants[i]
-		floor := supplyFloor * l.pooled(&w.ask)
-		for j := range w.kinds {
-			k := &w.kinds[j]
-			k.price = worthOfCard * float64(l.cards) * k.count / float64(len(l.history.shapes)) / (k.supply + floor)
-		}
+		l.price(&f.wants[i])
+	}
+	for _, node := range l.present {
+		node.worth = f.worthAfter(node, &Host{}, nil)
+	}
+}
+
+// price sets the worth of room for one more container of each of a want's kinds.
+func (l *Ledger) price(w *want) {
+	pooled := l.pooled(&w.ask)
+	// size is in cards. A small share fits where nothing else does, so room for it is worth more than its size.
+	size := float64(l.cards) / pooled
+	weight := float64(w.ask.Cards) * math.Sqrt(size/float64(w.ask.Cards))
+	for i := range w.kinds {
+		k := &w.kinds[i]
+		scarcity := 1 / (k.supply/pooled + supplyFloor)
+		k.price = worthOfCard * weight * k.count / float64(len(l.history.shapes)) * scarcity * scarcity
 	}
 }
 
@@ -76,22 +87,6 @@ func (l *Ledger) pooled(ask *Ask) float64 {
 	shares := min(float64(l.capacity[CardMemoryMiB])*per(float64(load.MemoryMiB)),
 		float64(l.capacity[CardCores])*per(float64(load.Cores)), float64(l.capacity[Shares]))
 	return max(shares/float64(ask.Cards), 1)
-}
-
-// worth is the price of all that the room is good for.
-func (f *forecast) worth(r *room) (sum float64) {
-	if len(r.spares) == 0 {
-		return 0
-	}
-	for i := range f.wants {
-		w := &f.wants[i]
-		if held := r.holds(w); held > 0 {
-			for k := range w.kinds {
-				sum += w.kinds[k].price * r.feeds(&w.kinds[k], held)
-			}
-		}
-	}
-	return sum
 }
 
 // welcome marks each of the node's cards with the audiences that may use it.

@@ -36,6 +36,7 @@ type Node struct {
 	changed      uint64
 	older, newer *Node
 	survey
+	appraisal
 	twins       *twins
 	Cards       []Card
 	open        cardSet

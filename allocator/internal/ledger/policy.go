@@ -81,3 +81,6 @@ func learns(policy Policy) bool {
 	_, ok := policy.(*leastWaste)
 	return ok
 }
+
+// readsHost reports whether the policy's costs for a pod with cards depend on its CPU and memory.
+func readsHost(policy Policy) bool { return learns(policy) || policy == Soonest }

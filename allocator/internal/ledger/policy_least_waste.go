@@ -8,7 +8,7 @@ import "math"
 type leastWaste struct {
 	bestFit
 	forecast *forecast
-	room     room
+	changes  []change
 	// known holds the losses of single cards that were worked out in the fit numbered run.
 	known []cardLoss
 	run   uint64
@@ -39,14 +39,14 @@ func (p *leastWaste) nodeCost(f *fit) Cost {
 	if picked == 0 {
 		tight = p.bestFit.nodeCost(f)
 	}
-	p.room.reset(f.node, &f.shape.Host, picked)
+	p.changes = p.changes[:0]
 	for i := range picked.all() {
 		card := &f.node.Cards[i]
 		_, peak := f.ownLoad(i)
-		p.room.add(card, card.taken[Now].plus(peak), 1)
+		p.changes = append(p.changes, changeTo(card, card.taken[Now].plus(peak)))
 		tight = tight.plus(p.bestFit.cardCost(f, i, card.taken[Now], peak))
 	}
-	return thenBy(p.loss(f.node), tight)
+	return thenBy(p.loss(f), tight)
 }
 
 // cardLoss is the loss if the pod leaves one card with so much taken, and touches no other.
@@ -60,21 +60,22 @@ func (p *leastWaste) cardLoss(f *fit, i int, taken Load) int64 {
 			return known.loss
 		}
 	}
-	p.room.reset(f.node, &f.shape.Host, cardSet(0).with(i))
-	p.room.add(card, taken, 1)
-	loss := p.loss(f.node)
+	p.changes = append(p.changes[:0], changeTo(card, taken))
+	loss := p.loss(f)
 	p.known = append(p.known, cardLoss{card.alike, taken, loss})
 	return loss
 }
 
-// loss is how much less p.room is worth than the node as it stands.
-func (p *leastWaste) loss(node *Node) int64 {
-	after := p.forecast.worth(&p.room)
-	if !node.appraised {
-		p.room.reset(node, &Host{}, 0)
-		node.worth, node.appraised = p.forecast.worth(&p.room), true
+func changeTo(card *Card, taken Load) change {
+	return change{spareOf(card, card.taken[Now]), spareOf(card, taken)}
+}
+
+// loss is how much less the node is worth with the pod on it, and p.changes made.
+func (p *leastWaste) loss(f *fit) int64 {
+	if !f.node.appraised {
+		p.forecast.appraise(f.node)
 	}
-	return int64(math.Round(node.worth - after))
+	return int64(math.Round(f.node.worth - p.forecast.worthAfter(f.node, &f.shape.Host, p.changes)))
 }
 
 // thenBy orders by loss, and then by both parts of best-fit's cost.

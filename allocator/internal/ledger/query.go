@@ -60,17 +60,39 @@ func (l *Ledger) Alternatives(q Query, node *Node) [][]Share {
 	}
 }
 
+// maxSkips is how many nodes that lack CPU or memory are passed over before a shape gets a ranking of its own.
+const maxSkips = 16
+
 // Ranked yields the nodes where the shape fits, best first. The ledger must not change meanwhile.
 func (l *Ledger) Ranked(q Query) iter.Seq[*Node] {
 	return func(yield func(*Node) bool) {
-		l.ranking(q).walk(func(position int32) bool { return yield(l.present[position]) })
+		var yielded, skips int
+		// Where a policy looks only at cards, shapes that differ only in CPU and memory share one ranking.
+		if len(q.Shape.Asks) > 0 && !readsHost(q.Policy) {
+			l.ranking(Query{q.Shape.withoutHost(), q.Policy, q.Horizon}).walk(func(position int32) bool {
+				node := l.present[position]
+				if node.lacks(&q.Shape.Host, q.Horizon) != "" {
+					skips++
+					return skips < maxSkips
+				}
+				yielded++
+				return yield(node)
+			})
+			if skips < maxSkips {
+				return
+			}
+		}
+		l.ranking(q).walk(func(position int32) bool {
+			yielded--
+			return yielded >= 0 || yield(l.present[position])
+		})
 	}
 }
 
 // Best returns the first of Ranked, or nil.
 func (l *Ledger) Best(q Query) *Node {
-	if position := l.ranking(q).winners[1]; position != nobody {
-		return l.present[position]
+	for node := range l.Ranked(q) {
+		return node
 	}
 	return nil
 }

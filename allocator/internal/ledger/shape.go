@@ -46,6 +46,7 @@ type Shape struct {
 	audience audienceKey
 	// largestMiB is the most that an ask names in MiB, or -1 for a shape with no ask.
 	largestMiB int64
+	cardsOnly  *Shape
 	// models remembers the selector's verdicts by model ID.
 	models []verdict
 }
@@ -89,6 +90,13 @@ func appendTexts(key []byte, texts ...string) []byte {
 		key = append(appendNumbers(key, int64(len(text))), text...)
 	}
 	return key
+}
+
+func (s *Shape) withoutHost() *Shape {
+	if s.cardsOnly == nil {
+		s.cardsOnly = NewShape(Demand{Asks: s.Asks, Selector: s.Selector, Filter: s.Filter})
+	}
+	return s.cardsOnly
 }
 
 // Totals is what the shape costs a queue if its percentages are of cards of the given size,

@@ -9,8 +9,7 @@ type survey struct {
 	distinct cardSet
 	// welcomed is the epoch of the forecast that marked the cards with their audiences.
 	welcomed uint64
-	// worth is by that forecast, and is set only if appraised.
-	worth     float64
+	// appraised says that Node.appraisal is current.
 	appraised bool
 	// twinned says that Node.twins is current.
 	twinned bool
