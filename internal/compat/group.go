@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +24,9 @@ const (
 	maxRoles     = 64
 	maxParameter = 999_999_999
 )
+
+// absurdAmount passes a CRD's pattern, and can keep the parser of quantities busy for hours.
+var absurdAmount = regexp.MustCompile(`"[-+0-9.]+[eE][-+]?[0-9]{4,}"`)
 
 // A Group is a foreign gang in Kerf's words.
 type Group struct {
@@ -46,6 +50,9 @@ func (n *notes) warn(format string, args ...any) {
 // readSpec decodes the object's spec, and warns of each field that is set and is not one of the known.
 func (n *notes) readSpec(object *unstructured.Unstructured, into any, known ...string) error {
 	text, err := json.Marshal(object.Object["spec"])
+	if amount := absurdAmount.Find(text); amount != nil {
+		return fmt.Errorf("spec: %s is out of range", amount)
+	}
 	if err == nil {
 		err = json.Unmarshal(text, into)
 	}

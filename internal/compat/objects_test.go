@@ -62,6 +62,11 @@ func TestAHardConstraintThatKerfLacksRefusesTheGroup(t *testing.T) {
 	}
 }
 
+func TestAnAbsurdAmountIsRefusedBeforeItIsParsed(t *testing.T) {
+	_, err := all().Group(object(t, compat.VolcanoAPI, "minMember: 1, minResources: {cpu: '1e-2000000000'}"))
+	assert.ErrorContains(t, err, "out of range")
+}
+
 func TestAVolcanoQueuesMemoryBecomesBytes(t *testing.T) {
 	options := withFlags(t, "--compat=volcano", "--compat-volcano-memory-factor=2")
 	queue, err := options.Queue(object(t, compat.VolcanoAPI, `weight: 2, parent: research, priority: 5,

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kerf-sh/kerf/api"
@@ -39,7 +38,7 @@ func (g *Group) readTaskGroups(pod *metav1.ObjectMeta) error {
 	var roles []struct {
 		Name        string
 		MinMember   int32
-		MinResource corev1.ResourceList
+		MinResource map[string]json.RawMessage
 	}
 	var fields []map[string]json.RawMessage
 	for _, into := range []any{&fields, &roles} {
@@ -71,14 +70,14 @@ func (g *Group) readTaskGroups(pod *metav1.ObjectMeta) error {
 		}
 		g.Spec.TaskGroups = append(g.Spec.TaskGroups, v1alpha1.TaskGroup{GroupName: roleName(name), MinMember: role.MinMember})
 	}
-	g.Spec.MinMember = int32(g.Spec.Minimum()) //nolint:gosec // At most maxRoles times MaxGroupMembers.
+	g.Spec.MinMember = int32(g.Spec.Minimum())
 	return g.Spec.Validate()
 }
 
 // readParameters skips what YuniKorn skips, and says so.
 func (g *Group) readParameters(text string) (timeoutSeconds int32, hard bool) {
 	timeoutSeconds = yunikornDefaultTimeout
-	for _, pair := range strings.Fields(text) {
+	for pair := range strings.FieldsSeq(text) {
 		key, value, _ := strings.Cut(pair, "=")
 		seconds, err := strconv.ParseInt(value, 10, 32)
 		switch {
