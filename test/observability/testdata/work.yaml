@@ -1,0 +1,38 @@
+# Something for every panel: a queue with bounds, a gang that fits, and a pod that does not.
+apiVersion: kerf.sh/v1alpha1
+kind: Queue
+metadata: {name: vision}
+spec:
+  guarantee: {kerf.sh/vgpu-memory: 40Gi}
+  limit: {kerf.sh/vgpu-memory: 150Gi}
+---
+apiVersion: v1
+kind: List
+items:
+- apiVersion: v1
+  kind: Pod
+  metadata:
+    name: worker-0
+    labels: &labels {kerf.sh/queue: vision, kerf.sh/pod-group: resnet}
+    annotations: &annotations {kerf.sh/min-member: "2"}
+  spec: &spec
+    schedulerName: kerf
+    containers:
+    - name: main
+      image: example
+      resources:
+        limits: {kerf.sh/vgpu-number: 1, kerf.sh/vgpu-memory: 8192, kerf.sh/vgpu-cores: 25}
+- apiVersion: v1
+  kind: Pod
+  metadata: {name: worker-1, labels: *labels, annotations: *annotations}
+  spec: *spec
+- apiVersion: v1
+  kind: Pod
+  metadata: {name: too-large}
+  spec:
+    schedulerName: kerf
+    containers:
+    - name: main
+      image: example
+      resources:
+        limits: {kerf.sh/vgpu-number: 1, kerf.sh/vgpu-memory: 65536}
