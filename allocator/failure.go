@@ -63,7 +63,7 @@ func (a *Allocator) countAttempt(j *job, reason Reason) {
 	g, patience, message := j.gang, j.patience(), a.explain(j)
 	a.unreported[g] = struct{}{}
 	if g.attempts++; g.attempts >= patience.Attempts {
-		g.failure = fmt.Sprintf("group %s gave up after attempt %d: %s", g.name(), g.attempts, message)
+		g.fail(fmt.Sprintf("group %s gave up after attempt %d: %s", g.name(), g.attempts, message))
 		a.wait(j, GroupFailed, func() string { return g.failure })
 		return
 	}

@@ -27,8 +27,8 @@ type group struct {
 	attempts                int
 	nextAttempt             time.Time
 	failure                 string
-	// stale says that the pods which met the failure have gone.
-	stale bool
+	// failedWith holds the members that met the failure and still wait. It is nil until the failure is reviewed.
+	failedWith map[*pod]struct{}
 }
 
 type headcount struct {
@@ -54,7 +54,8 @@ func (a *Allocator) SetGroup(spec Group) {
 			if g.defined {
 				g.waitingSince = a.config.Now()
 			}
-			g.attempts, g.failure, g.nextAttempt = spec.Attempts, spec.Failure, time.Time{}
+			g.startAfresh()
+			g.attempts, g.failure = spec.Attempts, spec.Failure
 		}
 		g.spec, g.defined = spec, true
 	})
@@ -64,8 +65,8 @@ func (a *Allocator) SetGroup(spec Group) {
 func (a *Allocator) RemoveGroup(id string) {
 	if g := a.groups[id]; g != nil {
 		a.respecify(g, func() {
-			g.spec, g.defined = Group{}, false
-			g.attempts, g.failure, g.nextAttempt, g.waitingSince = 0, "", time.Time{}, time.Time{}
+			g.spec, g.defined, g.waitingSince = Group{}, false, time.Time{}
+			g.startAfresh()
 		})
 	}
 }
@@ -82,6 +83,10 @@ func (a *Allocator) respecify(g *group, change func()) {
 		a.count(p, -1)
 	}
 	change()
+	if len(waiters) > 0 {
+		// They have only stepped out, and a failure that stands is still theirs.
+		g.failedWith = nil
+	}
 	for _, r := range g.roles {
 		r.Role = Role{Name: r.Name}
 	}
@@ -122,6 +127,7 @@ func (g *group) join(p *pod) {
 
 func (g *group) part(p *pod) {
 	delete(g.members, p)
+	delete(g.failedWith, p)
 	tally(g.minimums, p.MinMember, -1)
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -20,6 +21,7 @@ func (a *Allocator) reviewGroups() {
 	for i := 0; i < len(a.changedGroups); i++ {
 		g := a.changedGroups[i]
 		g.changed = false
+		a.news++
 		a.review(g)
 	}
 	clear(a.changedGroups)
@@ -62,17 +64,36 @@ func (a *Allocator) review(g *group) {
 
 func (a *Allocator) stopWaiting(g *group) {
 	a.dropHold(&g.waiter)
-	// A failure stays on show until new pods come to try again.
-	g.waiter, g.waitingSince, g.nextAttempt = waiter{}, time.Time{}, time.Time{}
-	if g.complete() {
-		g.attempts, g.failure = 0, ""
+	g.waiter, g.waitingSince = waiter{}, time.Time{}
+	if g.complete() || g.failure == "" {
+		g.startAfresh()
+	} else {
+		// The failure stays on show until new pods come to try again.
+		g.fail(g.failure)
 	}
-	g.stale = g.failure != ""
+}
+
+func (g *group) startAfresh() {
+	g.attempts, g.nextAttempt, g.failure, g.failedWith = 0, time.Time{}, "", nil
+}
+
+// fail ends the wait of the members that wait now.
+func (g *group) fail(why string) {
+	g.failure, g.failedWith = why, map[*pod]struct{}{}
+	for _, l := range g.lines {
+		for _, p := range l.pods {
+			g.failedWith[p] = struct{}{}
+		}
+	}
 }
 
 func (a *Allocator) keepWaiting(g *group) {
-	if g.stale {
-		g.attempts, g.failure, g.stale = 0, "", false
+	switch {
+	case g.failure != "" && g.failedWith == nil:
+		g.fail(g.failure)
+	case g.failure != "" && len(g.failedWith) == 0:
+		g.startAfresh()
+		g.waitingSince = a.now
 	}
 	if g.waitingSince.IsZero() {
 		g.waitingSince = a.now
@@ -90,10 +111,7 @@ func (a *Allocator) keepWaiting(g *group) {
 		if deadline := g.waitingSince.Add(limit); a.now.Before(deadline) {
 			a.reviewAt(g, deadline)
 		} else {
-			g.failure = fmt.Sprintf("group %s gave up after waiting %s", g.name(), limit)
-			if g.told.message != "" {
-				g.failure += ": " + g.told.message
-			}
+			g.fail(strings.TrimSuffix(fmt.Sprintf("group %s gave up after waiting %s: %s", g.name(), limit, g.told.message), ": "))
 		}
 	}
 }

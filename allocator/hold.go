@@ -132,11 +132,17 @@ func (a *Allocator) yieldsTo(j *job) func(*hold) bool {
 		case q == h.queue || sameRealm(q, h.queue) && j.lead.priority < h.priority:
 			return false
 		}
-		// A reservation shields a large job from small ones, and not a rich queue from a poor one.
-		mine, theirs := fork(q, h.queue)
-		return a.weightedShare(mine, Totals{}) < a.weightedShare(theirs, Totals{}) &&
-			a.share(j.leastCost(a.smallestCard())) >= a.share(h.totals)
+		return a.fairerThan(j, h)
 	}
+}
+
+// fairerThan reports whether fairness puts a job ahead of another queue's reservation,
+// which shields a large job from small ones, and not a rich queue from a poor one.
+func (a *Allocator) fairerThan(j *job, h *hold) bool {
+	q, cost := j.lead.queue, j.leastCost(a.smallestCard())
+	mine, theirs := fork(q, h.queue)
+	return a.weightedShare(mine, Totals{}) < a.weightedShare(theirs, Totals{}) && a.share(cost) >= a.share(h.totals) ||
+		j.lead.eviction >= MayReclaim && a.mayReclaim(q, cost, h.queue, Totals{})
 }
 
 // moveIntoHold places a gang exactly where room was held for it, which a fresh search might not find again.

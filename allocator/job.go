@@ -25,6 +25,8 @@ type waiter struct {
 	hold *hold
 	// blockedAt is the count of events when the job first found no room.
 	blockedAt uint64
+	// displacedAt is the count of events when another job last took the place of its reservation.
+	displacedAt uint64
 	// restUntil keeps a job whose hold ran out from taking another at once.
 	restUntil time.Time
 	// possibleIn is the nodesEpoch in which the job was found to fit an empty cluster.
@@ -36,15 +38,20 @@ type waiter struct {
 type backoff struct {
 	until time.Time
 	gap   time.Duration
+	// news is the allocator's count when the search last failed.
+	news uint64
 }
 
-func (b *backoff) fail(now time.Time) {
+func (a *Allocator) backOff(b *backoff) {
 	b.gap = min(max(2*b.gap, 250*time.Millisecond), 8*time.Second)
-	b.until = now.Add(b.gap)
+	b.until, b.news = a.now.Add(b.gap), a.news
 }
 
-// due reports whether a search may run now. If not, the job will be woken when it may.
+// due reports whether a search may run now. If it is too soon, the job will be woken when it is not.
 func (a *Allocator) due(j *job, b *backoff) bool {
+	if b.news == a.news {
+		return false
+	}
 	if a.now.Before(b.until) {
 		a.retryAt(j, b.until)
 		return false

@@ -36,7 +36,7 @@ func (a *Allocator) rankOf(l *line) rank {
 		standing = halfStarted
 	}
 	r := rank{l.priority, float64(standing), share, l.head(), standing == halfStarted}
-	if a.config.DRFFirst && !r.urgent {
+	if a.config.DRFFirst && !l.head().Nominated {
 		r.first, r.second = share, float64(standing)
 	}
 	return r

@@ -25,7 +25,9 @@ type parking struct {
 	parked [needCount]map[*line]struct{}
 	met    [needCount]bool
 	// nodesEpoch counts the wakes forNodes.
-	nodesEpoch    uint64
+	nodesEpoch uint64
+	// news counts all that could change a job's outcome. Work that was put off is owed only if it has grown.
+	news          uint64
 	nextRulesWake time.Time
 
 	lineAlarms  map[*line]time.Time
@@ -36,7 +38,7 @@ type parking struct {
 }
 
 func newParking() parking {
-	p := parking{nodesEpoch: 1, lineAlarms: map[*line]time.Time{}, groupAlarms: map[*group]time.Time{}, untold: map[*line]struct{}{}}
+	p := parking{nodesEpoch: 1, news: 1, lineAlarms: map[*line]time.Time{}, groupAlarms: map[*group]time.Time{}, untold: map[*line]struct{}{}}
 	for n := range p.parked {
 		p.parked[n] = map[*line]struct{}{}
 	}
@@ -107,6 +109,7 @@ func (a *Allocator) wake() {
 			a.nextRulesWake = a.now.Add(time.Duration(len(lines)) * rulesWakeGap)
 		}
 		a.met[n] = false
+		a.news++
 		for l := range lines {
 			a.ready(l)
 		}

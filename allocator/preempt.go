@@ -25,8 +25,9 @@ func (a *Allocator) preempt(j *job) (_ *job, heldBack bool) {
 		if promised {
 			a.dropHold(j.waiter)
 		}
-		j.victims.fail(a.now)
-		if s.sparedAny {
+		if a.backOff(&j.victims); s.sparedAny {
+			// The end of a reprieve is news too.
+			j.victims.news = 0
 			a.retryAt(j, a.now.Add(spareFor))
 		}
 		return j, s.heldBack
@@ -80,8 +81,7 @@ type raid struct {
 // plan returns where the job would go and whom that costs, or nil. It leaves no trace.
 func (r *raid) plan() ([]spot, []*pod) {
 	defer r.rollback(0)
-	yields := r.yieldsTo(r.job)
-	r.lift(func(h *hold) bool { return !h.promised || yields(h) })
+	r.lift(r.yieldsTo(r.job))
 	var goners []*pod
 	for p := range r.leaving {
 		// One that is stuck, on a dead node say, is not waited for.

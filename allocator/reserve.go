@@ -20,6 +20,7 @@ func (a *Allocator) reserve(j *job) *job {
 	if j.hold == nil {
 		for _, h := range slices.Clone(a.holds) {
 			if a.competes(j, h) {
+				h.owner.displacedAt = a.events
 				a.dropHold(h.owner)
 			}
 		}
@@ -32,7 +33,8 @@ func (a *Allocator) reserve(j *job) *job {
 // dueReservation reports whether the job is the first in the fair order to be kept from the nodes that it could use,
 // and has seen a pod leave one of them. Where nothing ends, a hold would only keep cards idle.
 func (a *Allocator) dueReservation(j *job) bool {
-	if j.patience().Attempts > 0 {
+	// Who yields to whom is no total order, so without the second test three jobs could displace each other for ever.
+	if j.patience().Attempts > 0 || j.displacedAt == a.events {
 		return false
 	}
 	if a.now.Before(j.restUntil) {

@@ -47,7 +47,7 @@ func (a *Allocator) refreshQueues() {
 		l.waiterInCharge().victims = backoff{}
 		a.ready(l)
 	}
-	a.events++
+	a.news++
 }
 
 // try gives a job its turn, after which it is placed or parked.
@@ -120,7 +120,7 @@ func (t *trial) start(j *job) *miss {
 		if t.arrange(j, ledger.Now) {
 			return nil
 		}
-		j.arrangement.fail(t.now)
+		t.backOff(&j.arrangement)
 	}
 	return m
 }

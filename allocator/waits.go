@@ -13,6 +13,7 @@ type told struct {
 	reason  Reason
 	message string
 	at      time.Time
+	news    uint64
 }
 
 // wait parks a job, and tells its pods why if that is news. Each telling costs a write for every pod,
@@ -22,31 +23,34 @@ func (a *Allocator) wait(j *job, reason Reason, explain func() string, needs ...
 	if j.hold != nil {
 		a.retryAt(j, j.hold.until)
 	}
+	if reason == j.told.reason && j.told.news == a.news {
+		return
+	}
 	refresh := j.told.at.Add(min(max(time.Duration(a.waiting)*50*time.Millisecond, time.Second), 5*time.Minute))
 	if reason == j.told.reason && a.now.Before(refresh) {
 		a.retryAt(j, refresh)
 		return
 	}
-	news := told{reason, explain(), a.now}
-	changed := news.reason != j.told.reason || news.message != j.told.message
-	if j.told = news; !changed {
+	latest := told{reason, explain(), a.now, a.news}
+	changed := latest.reason != j.told.reason || latest.message != j.told.message
+	if j.told = latest; !changed {
 		return
 	}
 	for _, l := range j.lines {
-		a.tell(l.pods, news)
+		a.tell(l.pods, latest)
 		l.untold = nil
 		// Should the gang become complete, its elastic members start from what they last heard.
-		l.told = told{reason: news.reason, message: news.message}
+		l.told = told{reason: latest.reason, message: latest.message}
 	}
-	j.told = news
+	j.told = latest
 	if g := j.lead.group; g != nil {
 		a.unreported[g] = struct{}{}
 	}
 }
 
-func (a *Allocator) tell(pods []*pod, news told) {
+func (a *Allocator) tell(pods []*pod, latest told) {
 	for _, p := range pods {
-		a.out.Waits = append(a.out.Waits, Wait{&p.Pod, news.reason, news.message})
+		a.out.Waits = append(a.out.Waits, Wait{&p.Pod, latest.reason, latest.message})
 	}
 }
 
@@ -57,8 +61,8 @@ func (a *Allocator) tellNewcomers() {
 		if l.position != notReady {
 			continue
 		}
-		if news := l.waiterInCharge().told; news.reason != "" {
-			a.tell(l.untold, news)
+		if latest := l.waiterInCharge().told; latest.reason != "" {
+			a.tell(l.untold, latest)
 		}
 		l.untold = nil
 		delete(a.untold, l)

@@ -1,0 +1,253 @@
+package allocator_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/kerf-sh/kerf/allocator"
+)
+
+// TestMain seeds the property tests; -rapid.seed=0 explores afresh.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	os.Exit(m.Run())
+}
+
+// A history is a random sequence of events, with its own account of what the promises require.
+type history struct {
+	*world
+	nodes    map[string]allocator.Node
+	queues   map[string]allocator.Queue
+	minimums map[string]int
+}
+
+func newHistory(t *rapid.T) *history {
+	h := &history{nodes: map[string]allocator.Node{}, queues: map[string]allocator.Queue{}, minimums: map[string]int{}}
+	h.world = newWorld(t, allocator.Config{
+		Policy: rapid.SampledFrom([]string{"best-fit", "idle-first", "least-waste"}).Draw(t, "policy"), DRFFirst: rapid.Bool().Draw(t, "drfFirst"),
+	})
+	for i := range rapid.IntRange(1, 3).Draw(t, "nodes") {
+		n := node(fmt.Sprint("n", i), rapid.SliceOfN(rapid.SampledFrom([]int64{8, 16}), 1, 3).Draw(t, "cards")...)
+		n.Allocatable.MilliCPU = 12_000
+		h.nodes[n.Name] = n
+		h.SetNode(n)
+	}
+	for _, name := range []string{"top", "left", "right", "solo"} {
+		q := allocator.Queue{Name: name, Weight: rapid.IntRange(1, 3).Draw(t, "weight"), Reclaimable: rapid.IntRange(0, 4).Draw(t, "reclaimable") > 0}
+		if name == "left" || name == "right" {
+			q.Parent = "top"
+		}
+		q.Guarantee[allocator.CardMemoryMiB] = rapid.SampledFrom([]int64{0, 0, 4, 12}).Draw(t, "guarantee") * gib
+		if rapid.IntRange(0, 3).Draw(t, "limited") == 0 {
+			q.Limit = limit(allocator.CardMemoryMiB, rapid.Int64Range(12, 32).Draw(t, "limit")*gib)
+		}
+		h.queues[name] = q
+		h.SetQueue(q)
+	}
+	h.onEviction = h.checkEvictions
+	return h
+}
+
+func (h *history) submit(t *rapid.T) {
+	name := fmt.Sprint("job", h.made)
+	shared := []option{
+		rapid.SampledFrom([]option{queue("left"), queue("right"), queue("solo"), queue("top"), namespace("a"), namespace("b")}).Draw(t, "queue"),
+		host(rapid.Int64Range(0, 3).Draw(t, "cpus"), 0),
+	}
+	if value := rapid.Int32Range(-2, 3).Draw(t, "priority"); value > 0 {
+		shared = append(shared, priority(value))
+	}
+	members := rapid.IntRange(1, 5).Draw(t, "members")
+	if minimum := rapid.IntRange(0, members).Draw(t, "minimum"); minimum > 0 {
+		h.minimums[name], shared = minimum, append(shared, gang(name, minimum))
+	}
+	for i := range members {
+		size := rapid.SampledFrom([]option{memory(1), memory(2), memory(4), memory(7), percent(50), percent(100)}).Draw(t, "size")
+		h.create(fmt.Sprint(name, "-", i), append([]option{
+			size, times(rapid.SampledFrom([]int{1, 1, 1, 2}).Draw(t, "cards")), cores(rapid.SampledFrom([]int64{0, 0, 30, 100}).Draw(t, "cores")),
+		}, shared...)...)
+	}
+}
+
+func (h *history) play(t *rapid.T) {
+	t.Repeat(map[string]func(*rapid.T){
+		"submit": h.submit,
+		"delete": func(t *rapid.T) {
+			if names := h.names(func(allocator.Pod) bool { return true }); len(names) > 0 {
+				h.remove(rapid.SampledFrom(names).Draw(t, "pod"))
+			}
+		},
+		"reap": func(*rapid.T) { h.reap() },
+		"wait": func(t *rapid.T) {
+			h.pass(rapid.SampledFrom([]time.Duration{time.Second, time.Minute, 11 * time.Minute}).Draw(t, "for"))
+		},
+		"": func(*rapid.T) {
+			h.settle()
+			h.checkRoom()
+		},
+	})
+}
+
+// held sums a queue's GPU memory, with its children's.
+func (h *history) held(queue string, counts func(allocator.Pod) bool) (mib int64) {
+	for _, p := range h.pods {
+		if (p.Queue == queue || h.queues[p.Queue].Parent == queue) && counts(p) {
+			for _, share := range p.Shares {
+				mib += share.MemoryMiB
+			}
+		}
+	}
+	return mib
+}
+
+func (h *history) checkRoom() {
+	for _, n := range h.nodes {
+		var cpu int64
+		shares := map[string][]allocator.Share{}
+		for _, p := range h.pods {
+			if p.Node == n.Name {
+				cpu += p.Host.MilliCPU
+				for _, share := range p.Shares {
+					shares[share.UUID] = append(shares[share.UUID], share)
+				}
+			}
+		}
+		require.LessOrEqual(h.t, cpu, n.Allocatable.MilliCPU)
+		for _, card := range n.Cards {
+			var mib, cores int64
+			for _, share := range shares[card.UUID] {
+				mib, cores = mib+share.MemoryMiB, cores+share.Cores
+				require.True(h.t, share.Cores < 100 || len(shares[card.UUID]) == 1, "%s is not alone", card.UUID)
+			}
+			require.True(h.t, mib <= card.MemoryMiB && cores <= card.Cores, "%s is overbooked", card.UUID)
+		}
+	}
+	for name, q := range h.queues {
+		if most, ok := q.Limit[allocator.CardMemoryMiB]; ok {
+			require.LessOrEqual(h.t, h.held(name, func(allocator.Pod) bool { return true }), most, "the limit of %s", name)
+		}
+	}
+}
+
+func (h *history) checkEvictions(evictions []allocator.Eviction) {
+	causes := map[string]allocator.Cause{}
+	for _, eviction := range evictions {
+		causes[eviction.Pod.ID] = eviction.Cause
+	}
+	for _, eviction := range evictions {
+		victim := h.pods[eviction.Pod.ID]
+		left := len(h.names(func(p allocator.Pod) bool {
+			return p.Group == victim.Group && p.Node != "" && !p.Terminating && causes[p.ID] == ""
+		}))
+		require.True(h.t, victim.Group == "" || left == 0 || left >= h.minimums[victim.Group], "%s is left below its minimum", victim.Group)
+		if q, defined := h.queues[victim.Queue]; defined && eviction.Cause == allocator.Reclaim && q.Name != "top" {
+			require.True(h.t, q.Reclaimable)
+			kept := h.held(q.Name, func(p allocator.Pod) bool { return !p.Terminating && causes[p.ID] != allocator.Reclaim })
+			require.GreaterOrEqual(h.t, kept, q.Guarantee[allocator.CardMemoryMiB], "the guarantee of %s", q.Name)
+		}
+	}
+}
+
+// rest lets every timeout pass and every evicted pod go.
+func (h *history) rest() {
+	for range 100 {
+		if h.pass(2 * time.Minute); len(h.reap()) == 0 {
+			return
+		}
+	}
+	require.Fail(h.t, "evictions never stop")
+}
+
+func TestNoHistoryLeavesAGangPartlyBound(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		h := newHistory(t)
+		h.play(t)
+		h.rest()
+		h.checkRoom()
+		for group, minimum := range h.minimums {
+			running := len(h.running(group + "-"))
+			require.True(t, running == 0 || running >= minimum, "%s has %d of %d", group, running, minimum)
+		}
+	})
+}
+
+func TestNoHistoryEvictsInCircles(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		h := newHistory(t)
+		h.play(t)
+		converge(h.world)
+		h.checkRoom()
+	})
+}
+
+// What is left waiting must not fit in an allocator built afresh from the same pods, unless room is held.
+func TestNoHistoryLosesAWakeOrLeaksRoom(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		h := newHistory(t)
+		h.play(t)
+		h.rest()
+		rebuilt := newWorld(t, allocator.Config{})
+		for _, name := range rapid.Permutation(h.names(func(allocator.Pod) bool { return true })).Draw(t, "order") {
+			p := h.pods[name]
+			p.Eviction = allocator.MayNotEvict
+			rebuilt.set(p)
+		}
+		for _, q := range h.queues {
+			rebuilt.SetQueue(q)
+		}
+		for _, n := range h.nodes {
+			rebuilt.SetNode(n)
+		}
+		first := rebuilt.Schedule(1).Placements
+		if len(first) > 0 {
+			require.Contains(t, h.waits[first[0].Pod.ID].Message, "being held")
+			return
+		}
+		granted := func(q allocator.QueueStatus) allocator.QueueStatus { q.Message = ""; return q }
+		for i, q := range h.Summary().Queues {
+			require.Equal(t, granted(rebuilt.Summary().Queues[i]), granted(q))
+		}
+	})
+}
+
+// Each eviction must be one without which the preemptor would not fit, and together they must let it in.
+func TestNoEvictionIsNeedless(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		nodes := []allocator.Node{node("a", 16, 16), node("b", 16)}
+		w := newWorld(t, allocator.Config{}, nodes...)
+		for i, size := range rapid.SliceOfN(rapid.Int64Range(1, 9), 6, 20).Draw(t, "tenants") {
+			w.create(fmt.Sprint("tenant", i), memory(size), func(p *allocator.Pod) { p.Priority = rapid.Int32Range(0, 6).Draw(t, "priority") })
+			w.settle()
+		}
+		w.remove(w.names(func(p allocator.Pod) bool { return p.Node == "" })...)
+		members := rapid.IntRange(1, 3).Draw(t, "members")
+		urgent := []option{memory(rapid.Int64Range(2, 16).Draw(t, "size")), times(rapid.IntRange(1, 2).Draw(t, "cards")), gang("g", members)}
+		w.createMany("urgent", members, append(urgent, priority(5))...)
+		w.settle()
+		for _, spared := range w.evicted {
+			require.Less(t, w.pods[spared].Priority, int32(5))
+			other := newWorld(t, allocator.Config{}, nodes...)
+			for _, p := range w.pods {
+				if p.Node != "" && (p.ID == spared || !slices.Contains(w.evicted, p.ID)) {
+					other.set(p)
+				}
+			}
+			other.createMany("urgent", members, urgent...)
+			other.settle()
+			require.Empty(t, other.running("urgent"), "%s need not have gone", spared)
+		}
+		if evicted := len(w.reap()); evicted > 0 {
+			require.Len(t, w.running("urgent"), members)
+			require.Len(t, w.evicted, evicted)
+		}
+	})
+}
