@@ -82,6 +82,36 @@ func TestSlotsAreTheSameAfterEitherSideRestarts(t *testing.T) {
 	}
 }
 
+func TestAStoppingPluginClosesItsNodeAndServesWhatWasAlreadyBound(t *testing.T) {
+	t.Parallel()
+	n := newNode(t, "--simulated-cards=1xT4")
+	n.patch(`{"status":{"capacity":{"kerf.sh/vgpu-number":"10"},"allocatable":{"kerf.sh/vgpu-number":"10"}}}`, "status")
+	var stopping atomic.Bool
+	closed, served := make(chan struct{}), make(chan struct{})
+	n.config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(request *http.Request) (*http.Response, error) {
+			response, err := next.RoundTrip(request)
+			if request.Method == http.MethodPatch && stopping.CompareAndSwap(true, false) {
+				close(closed)
+				<-served // So that the test does not race the plugin's last second.
+			}
+			return response, err
+		})
+	})
+	n.start()
+	defer close(served)
+	n.serve(n.bind("early", app("main", 1024, 0)))
+	late := n.bind("late", app("main", 1024, 0))
+	stopping.Store(true)
+	go n.stopPlugin()
+
+	<-closed
+	n.await(func(t *assert.CollectT) {
+		assert.Zero(t, n.object(t).Status.Allocatable.Name(api.ResourceNumber, "").Value())
+	})
+	n.serve(late)
+}
+
 func TestANodeFollowsItsPoolAsItsLabelsChange(t *testing.T) {
 	t.Parallel()
 	n := newNode(t, "--simulated-cards=3xT4")

@@ -5,15 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"time"
 
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/kerf-sh/kerf/deviceplugin/internal/offer"
 )
-
-// offerWait is how long registration waits for the API server, when there are containers to serve without it.
-const offerWait = 2 * time.Second
 
 // makeOffer works from caches, so a card's fault reaches Allocate even while publish is stuck.
 func (p *plugin) makeOffer(ctx context.Context) error {
@@ -60,19 +56,4 @@ func (p *plugin) sweep(ctx context.Context) error {
 	}
 	defer p.reoffer.pull() // Slots and cards may have been kept for the pods that ended.
 	return p.records.Sweep(ctx, p.view, p.store)
-}
-
-// serveSlots registers once there are slots, so a node that never had a card gains no resource.
-func (p *plugin) serveSlots(ctx context.Context) {
-	patience := time.After(offerWait)
-	for ids, changed := p.slots.IDs(); len(ids) == 0; ids, changed = p.slots.IDs() {
-		select {
-		case <-ctx.Done():
-			return
-		case <-changed:
-		case <-patience:
-			p.slots.ListHeld()
-		}
-	}
-	p.endpoint.Serve(ctx)
 }

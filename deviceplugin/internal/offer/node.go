@@ -58,6 +58,12 @@ func capacity(offer Offer, pods []*corev1.Pod) corev1.ResourceList {
 	return amounts
 }
 
+// CloseSlots says that no slot is allocatable, which keeps the scheduler away. The kubelet says the same
+// of a plugin that has stopped, and the opposite of one that is back, but only at its next report.
+func CloseSlots(ctx context.Context, nodes corev1client.NodeInterface, name string) error {
+	return patchStatus(ctx, nodes, name, object{"status": object{"allocatable": object{string(api.ResourceNumber): "0"}}})
+}
+
 // Withdraw removes what Publish wrote, and reports whether there was any.
 func Withdraw(ctx context.Context, nodes corev1client.NodeInterface, node *corev1.Node) (bool, error) {
 	_, found := node.Annotations[api.AnnotationCards]
@@ -76,11 +82,16 @@ func Withdraw(ctx context.Context, nodes corev1client.NodeInterface, node *corev
 // patch is one write to the status subresource, which takes annotations too. The kubelet would copy
 // capacity to allocatable by itself, but only at its next report.
 func patch(ctx context.Context, nodes corev1client.NodeInterface, name string, inventory, amounts any) error {
-	type object = map[string]any
-	body, err := json.Marshal(object{
+	return patchStatus(ctx, nodes, name, object{
 		"metadata": object{"annotations": object{api.AnnotationCards: inventory}},
 		"status":   object{"capacity": amounts, "allocatable": amounts},
 	})
+}
+
+type object = map[string]any
+
+func patchStatus(ctx context.Context, nodes corev1client.NodeInterface, name string, changes object) error {
+	body, err := json.Marshal(changes)
 	if err != nil {
 		return err
 	}
