@@ -7,7 +7,7 @@ const (
 	minHistory = 8
 	// A new forecast has every node rated again, so one is made only after a pod has come or gone for
 	// every cardsPerNews cards. That keeps its cost for each pod the same in a cluster of any size.
-	cardsPerNews = 8
+	cardsPerNews = 4
 	minNews      = 256
 	// supplyFloor is added to each kind's supply, as a part of what the empty cluster could hold, so that
 	// the last room for a rare kind does not outweigh everything else.
@@ -16,8 +16,8 @@ const (
 	worthOfCard = 1e6
 )
 
-// A forecast puts a price on room for each kind of container that is likely to come: its part of the
-// demand, over the room that the cluster has left for it.
+// A forecast puts a price on room for each kind of container that is likely to come: the commoner the kind,
+// and the less room the cluster has left for it, the higher.
 type forecast struct {
 	mix
 	// epoch counts the forecasts so far.
@@ -71,7 +71,7 @@ func (l *Ledger) foresee() {
 // price sets the worth of room for one more container of each of a want's kinds.
 func (l *Ledger) price(w *want) {
 	pooled := l.pooled(&w.ask)
-	// size is in cards. A small share fits where nothing else does, so room for it is worth more than its size.
+	// size is in cards. A small share fits where nothing else does, so room for it is worth more than in proportion.
 	size := float64(l.cards) / pooled
 	weight := float64(w.ask.Cards) * math.Sqrt(size/float64(w.ask.Cards))
 	for i := range w.kinds {

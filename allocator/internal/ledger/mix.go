@@ -7,10 +7,8 @@ import (
 )
 
 const (
-	// maxKinds bounds the time that it takes to value a node.
-	maxKinds = 128
-	// maxAudiences is the width of Card.audiences.
-	maxAudiences = 64
+	// maxKinds bounds the time that it takes to value a node. Card.audiences needs a bit for each.
+	maxKinds = 64
 	// Asks are first told apart to within 2%, since a few MiB decide whether two fit on a card, and
 	// CPU and memory to within 50%.
 	finestAskBits, finestHostBits = 7, 2
@@ -131,9 +129,7 @@ func gather(tallies []tally) mix {
 	for _, t := range tallies {
 		audience, ok := audiences[t.want.audience]
 		if !ok {
-			if audience = len(m.audiences); audience == maxAudiences {
-				continue
-			}
+			audience = len(m.audiences)
 			audiences[t.want.audience], m.audiences = audience, append(m.audiences, t.shape)
 		}
 		at, ok := wants[t.want]

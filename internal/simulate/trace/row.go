@@ -19,6 +19,8 @@ type row struct {
 	reader *csv.Reader
 	cells  []string
 	err    error
+	// milliCPU adds up the rows so far.
+	milliCPU int64
 }
 
 // next moves to the next row that holds data.
@@ -33,7 +35,7 @@ func (r *row) next() bool {
 			break
 		}
 		filled := func(cell string) bool { return trim(cell) != "" }
-		if !slices.ContainsFunc(r.cells, filled) || r.isHeader() {
+		if !slices.ContainsFunc(r.cells, filled) || r.isHeader() || r.isTotals() {
 			continue
 		}
 		if len(r.cells) > len(r.titles) && slices.ContainsFunc(r.cells[len(r.titles):], filled) {
@@ -49,6 +51,16 @@ func (r *row) next() bool {
 // isHeader is true also of the copies that joining files leaves.
 func (r *row) isHeader() bool {
 	return slices.EqualFunc(r.cells, r.titles, func(cell, want string) bool { return title(cell) == want })
+}
+
+// isTotals tells a spreadsheet's row of sums from a node or pod that is merely called so.
+func (r *row) isTotals() bool {
+	milliCPU, _ := parseNumber(r.text("cpu_milli"))
+	if milliCPU == r.milliCPU && slices.ContainsFunc(r.cells, func(cell string) bool { return totalsLabel.MatchString(trim(cell)) }) {
+		return true
+	}
+	r.milliCPU += milliCPU
+	return false
 }
 
 func (r *row) line() int {
@@ -84,15 +96,14 @@ func (r *row) name(column string) string {
 var (
 	// zeroDecimals leaves out "1.000" and "1,000", which are one or a thousand, depending on the country.
 	zeroDecimals = regexp.MustCompile(`^(\d+)[.,]0{1,2}$`)
+	exponent     = regexp.MustCompile(`^(\d)[.,](\d+)[eE]\+?(\d{1,2})$`)
+	totalsLabel  = regexp.MustCompile(`(?i)^(grand |sub)?(totals?|sum):?$`)
 	spacedDigits = regexp.MustCompile(`^\d{1,3}([\p{Zs}'’]\d{3})+$`)
 )
 
 func (r *row) number(column string, most int64) int64 {
 	text := r.text(column)
-	value, err := strconv.ParseInt(text, 10, 64)
-	if err != nil {
-		value, err = strconv.ParseInt(plainDigits(text), 10, 64)
-	}
+	value, err := parseNumber(text)
 	if err != nil || value < 0 || value > most {
 		r.fail(column, fmt.Sprintf("%.40q is not a whole number from 0 to %d, in plain digits", text, most))
 		return 0
@@ -100,10 +111,23 @@ func (r *row) number(column string, most int64) int64 {
 	return value
 }
 
+func parseNumber(text string) (int64, error) {
+	if value, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return value, nil
+	}
+	return strconv.ParseInt(plainDigits(text), 10, 64)
+}
+
 // plainDigits undoes the number formats that can mean only one thing.
 func plainDigits(text string) string {
 	if spacedDigits.MatchString(text) {
 		return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsDigit(r) }), "")
+	}
+	// 1.2000E+04 is exact, but 1.2E+04 may have been rounded.
+	if parts := exponent.FindStringSubmatch(text); parts != nil {
+		if places, _ := strconv.Atoi(parts[3]); places <= len(parts[2]) && strings.Trim(parts[2][places:], "0") == "" {
+			return parts[1] + parts[2][:places]
+		}
 	}
 	return zeroDecimals.ReplaceAllString(text, "$1")
 }

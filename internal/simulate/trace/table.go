@@ -14,10 +14,10 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// The header is looked for in the first maxHeaderLine lines, below any title.
 const (
+	// maxHeaderLine leaves room for a title.
 	maxHeaderLine = 30
-	maxColumns    = 1000
+	maxLineBytes  = 64 << 10
 )
 
 // A layout is the columns of one kind of list.
@@ -68,7 +68,14 @@ func readText(from io.Reader) ([]byte, error) {
 	if err != nil || bytes.IndexByte(text, 0) >= 0 {
 		return nil, errors.New("it is not text: save it as CSV in UTF-8")
 	}
-	return bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n")), nil
+	text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	number := 0
+	for line := range bytes.Lines(text) {
+		if number++; len(line) > maxLineBytes {
+			return nil, fmt.Errorf("line %d is longer than %d KiB, which is the limit", number, maxLineBytes>>10)
+		}
+	}
+	return text, nil
 }
 
 func newReader(text []byte, separator rune) *csv.Reader {
@@ -115,9 +122,6 @@ func (l layout) checkRepeats(head header) error {
 }
 
 func titlesOf(line []byte, separator rune) []string {
-	if bytes.Count(line, []byte{byte(separator)}) >= maxColumns {
-		return nil
-	}
 	cells, err := newReader(line, separator).Read()
 	if err != nil {
 		return nil

@@ -24,7 +24,7 @@ func newNodeFilter(pod *corev1.Pod, nodes map[string]*corev1.Node) *nodeFilter {
 func (f *nodeFilter) Reject(name string) string {
 	node := f.nodes[name]
 	if matches, _ := f.affinity.Match(node); !matches || f.spec.NodeName != "" && f.spec.NodeName != name {
-		return "is not one that the pod selects"
+		return "is not selected by the pod"
 	}
 	taints := node.Spec.Taints
 	if node.Spec.Unschedulable {
