@@ -28,6 +28,17 @@ func (s scene) doctorFindsFaults(t *testing.T) {
 		ObjectMeta: metav1.ObjectMeta{Name: "cards"}, Spec: corev1.ResourceQuotaSpec{Hard: clustertest.Resources("requests.vgpu-memory=4096")},
 	}, metav1.CreateOptions{})
 	require.NoError(t, err)
+
+	classes := s.Client.NodeV1().RuntimeClasses()
+	_, err = classes.Create(t.Context(), &nodev1.RuntimeClass{ObjectMeta: metav1.ObjectMeta{Name: "nvidia"}, Handler: "nvidia"}, metav1.CreateOptions{})
+	require.NoError(t, err)
+	require.NoError(t, s.RestartScheduler(t.Context(), "--webhook-runtime-class-name=nvidia"))
+	assert.Regexp(t, "^ok: .*get the RuntimeClass nvidia", s.kerf.diagnoses(t, "")["runtime-class"])
+	require.NoError(t, classes.Delete(t.Context(), "nvidia", metav1.DeleteOptions{}))
+	require.EventuallyWithT(t, func(c *assert.CollectT) {
+		assert.Regexp(c, `^problem: .*RuntimeClass "nvidia" not found`, s.kerf.diagnoses(c, "")["runtime-class"])
+	}, patience, pause)
+
 	s.Scheduler.Stop()
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
 		found := s.kerf.diagnoses(c, "")

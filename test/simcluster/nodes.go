@@ -23,7 +23,7 @@ type Node struct {
 	Labels map[string]string
 }
 
-func (c *Cluster) startNode(ctx context.Context, plugin string, node Node) error {
+func (c *Cluster) startNode(ctx context.Context, node Node) error {
 	// Numbered, not named, to keep the sockets' paths short.
 	dir := filepath.Join(c.Dir, fmt.Sprint(len(c.Kubelets)))
 	running, err := kubelet.Start(ctx, kubelet.Options{
@@ -37,7 +37,7 @@ func (c *Cluster) startNode(ctx context.Context, plugin string, node Node) error
 	}
 	c.Kubelets[node.Name] = running
 	// No container is started, so there is nothing for the limiter to be loaded into.
-	process, err := controlplane.StartProcess(filepath.Join(c.Dir, "kerf-device-plugin-"+node.Name+".log"), plugin,
+	process, err := controlplane.StartProcess(filepath.Join(c.Dir, "kerf-device-plugin-"+node.Name+".log"), c.programs.plugin,
 		"--kubeconfig", c.Kubeconfig, "--node-name", node.Name, "--simulated-cards", node.Cards, "--limiter=false",
 		"--kubelet-dir", dir, "--state-dir", filepath.Join(dir, "state"), "--health-probe-bind-address=0")
 	if err == nil {

@@ -24,7 +24,7 @@ func buildPrograms() (p programs, err error) {
 	return p, err
 }
 
-func (c *Cluster) startScheduler(ctx context.Context, path string, extra []string) error {
+func (c *Cluster) startScheduler(ctx context.Context, extra []string) error {
 	port, err := controlplane.ReservePort()
 	if err != nil {
 		return err
@@ -38,7 +38,7 @@ func (c *Cluster) startScheduler(ctx context.Context, path string, extra []strin
 		return err
 	}
 	flags := []string{"--kubeconfig", c.Kubeconfig, "--leader-elect-namespace", webhook.Namespace, "--metrics-bind-address", address, "--health-probe-bind-address=0"}
-	if c.Scheduler, err = c.Run(path, slices.Concat(flags, admission, extra)...); err != nil {
+	if c.Scheduler, err = c.Run(c.programs.scheduler, slices.Concat(flags, admission, extra)...); err != nil {
 		return err
 	}
 	c.SchedulerURL = "http://" + address
@@ -51,13 +51,19 @@ func (c *Cluster) startScheduler(ctx context.Context, path string, extra []strin
 	return nil
 }
 
-func (c *Cluster) startMonitor(ctx context.Context, path string, extra []string) error {
+// RestartScheduler stops the scheduler and starts another, with these flags in place of Options.SchedulerFlags.
+func (c *Cluster) RestartScheduler(ctx context.Context, flags ...string) error {
+	c.Scheduler.Stop()
+	return c.startScheduler(ctx, flags)
+}
+
+func (c *Cluster) startMonitor(ctx context.Context, extra []string) error {
 	address, err := reserveAddress()
 	if err != nil {
 		return err
 	}
 	flags := []string{"--kubeconfig", c.Kubeconfig, "--simulate", "--node-name=*", "--bind-address", address}
-	if c.Monitor, err = c.Run(path, append(flags, extra...)...); err != nil {
+	if c.Monitor, err = c.Run(c.programs.monitor, append(flags, extra...)...); err != nil {
 		return err
 	}
 	c.MonitorURL = "http://" + address

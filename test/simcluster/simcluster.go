@@ -35,6 +35,8 @@ type Cluster struct {
 	// Kubelets and Plugins are by node name.
 	Kubelets map[string]*kubelet.Kubelet
 	Plugins  map[string]*controlplane.Process
+
+	programs programs
 }
 
 // Start returns once a pod that asks for a card would be admitted, placed and run. The context bounds only the start.
@@ -49,8 +51,8 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{ControlPlane: plane, Kubelets: map[string]*kubelet.Kubelet{}, Plugins: map[string]*controlplane.Process{}}
-	if err := c.start(ctx, programs, options); err != nil {
+	c := &Cluster{ControlPlane: plane, programs: programs, Kubelets: map[string]*kubelet.Kubelet{}, Plugins: map[string]*controlplane.Process{}}
+	if err := c.start(ctx, options); err != nil {
 		c.Stop()
 		return nil, fmt.Errorf("starting the simulated cluster: %w", err)
 	}
@@ -68,16 +70,16 @@ func ForTest(t testing.TB, options Options) *Cluster {
 	return c
 }
 
-func (c *Cluster) start(ctx context.Context, programs programs, options Options) (err error) {
+func (c *Cluster) start(ctx context.Context, options Options) (err error) {
 	if c.Client, err = kubernetes.NewForConfig(c.Config); err != nil {
 		return err
 	}
 	for _, node := range options.Nodes {
-		if err := c.startNode(ctx, programs.plugin, node); err != nil {
+		if err := c.startNode(ctx, node); err != nil {
 			return err
 		}
 	}
-	if err := c.startScheduler(ctx, programs.scheduler, options.SchedulerFlags); err != nil {
+	if err := c.startScheduler(ctx, options.SchedulerFlags); err != nil {
 		return err
 	}
 	for _, node := range options.Nodes {
@@ -85,7 +87,7 @@ func (c *Cluster) start(ctx context.Context, programs programs, options Options)
 			return err
 		}
 	}
-	return c.startMonitor(ctx, programs.monitor, options.MonitorFlags)
+	return c.startMonitor(ctx, options.MonitorFlags)
 }
 
 // Stop ends everything and removes Dir. It may be called more than once.
