@@ -16,7 +16,7 @@ import (
 )
 
 // DefaultPolicy is the card policy where neither the pod nor Config names one.
-const DefaultPolicy = "best-fit"
+const DefaultPolicy = "least-waste"
 
 // Defaults of Config.GangRepairTimeout and Patience.Timeout.
 const (
