@@ -70,15 +70,6 @@ func TestCPUTakenByOtherSchedulersIsRespected(t *testing.T) {
 	s.create(pod("ordinary", plain("main", fmt.Sprintf("cpu=%dm", spareCPU(t)-300))))
 	s.await("ordinary", corev1.PodRunning)
 
-	for _, blocked := range []*corev1.Pod{
-		pod("own", app("main", "1Gi", "cpu=400m")),
-		pod("init", initial("fetch", "1Gi", "cpu=400m"), app("main", "1Gi")),
-		pod("overhead", app("main", "1Gi"), func(p *corev1.Pod) { p.Spec.RuntimeClassName = &heavy.Name }),
-	} {
-		s.create(blocked)
-		s.awaitWaiting(blocked.Name, "cpu")
-	}
-
 	// Two fit at a time, and each of the rest follows as soon as one ends. The kubelet must reject none.
 	const jobs = 8
 	for i := range jobs {
@@ -86,6 +77,15 @@ func TestCPUTakenByOtherSchedulersIsRespected(t *testing.T) {
 	}
 	for i := range jobs {
 		s.await(fmt.Sprint("job-", i), corev1.PodSucceeded)
+	}
+
+	for _, blocked := range []*corev1.Pod{
+		pod("own", app("main", "1Gi", "cpu=400m")),
+		pod("init", initial("fetch", "1Gi", "cpu=400m"), app("main", "1Gi")),
+		pod("overhead", app("main", "1Gi"), func(p *corev1.Pod) { p.Spec.RuntimeClassName = &heavy.Name }),
+	} {
+		s.create(blocked)
+		s.awaitWaiting(blocked.Name, "cpu")
 	}
 
 	s.remove("ordinary")

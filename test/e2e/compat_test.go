@@ -60,7 +60,8 @@ func TestANodeChangesHandsFromVolcanoAndHAMi(t *testing.T) {
 		}
 	}
 	restartContainers()
-	afterKubeletRestart(t, cluster.RestartKubelet)
+	require.NoError(t, cluster.RestartKubelet())
+	awaitKerf(t)
 	s.start(pod("newcomer", app("main", "1Gi")))
 	s.requireUndisturbed(adopted...)
 	restartContainers()

@@ -88,15 +88,17 @@ func awaitKerf(t *testing.T) {
 				require.True(c, isReady(pod), "%s is not ready", pod.Name)
 			}
 		}
+		served, err := cluster.Serves(context.Background(), api.ResourceNumber)
+		require.NoError(c, err)
+		require.True(c, served, "the kubelet has no slots")
 		require.Positive(c, allocatable(theNode(c), api.ResourceNumber))
 		require.Positive(c, allocatable(theNode(c), api.ResourceMemory))
-		trial, err := client.CoreV1().Pods("default").Create(context.Background(), pod("trial", app("main", "1Gi")), dryRun())
+		dryRun := metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
+		trial, err := client.CoreV1().Pods("default").Create(context.Background(), pod("trial", app("main", "1Gi")), dryRun)
 		require.NoError(c, err)
 		require.Equal(c, api.SchedulerName, trial.Spec.SchedulerName)
 	})
 }
-
-func dryRun() metav1.CreateOptions { return metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}} }
 
 func allocatable(node *corev1.Node, name corev1.ResourceName) int64 {
 	quantity := node.Status.Allocatable[name]

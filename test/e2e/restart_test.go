@@ -11,8 +11,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/kerf-sh/kerf/api"
 )
 
 // startResidents starts pods of several shapes. The first holds 1024 of its 4096 MiB.
@@ -39,15 +37,6 @@ func (s space) crash(pod *corev1.Pod) *corev1.Pod {
 	return s.get(s.t, pod.Name)
 }
 
-// afterKubeletRestart runs restart, and waits until the new kubelet has Kerf's slots again.
-func afterKubeletRestart(t *testing.T, restart func() error) {
-	t.Helper()
-	registrations := cluster.Registrations(api.ResourceNumber)
-	require.NoError(t, restart())
-	eventually(t, func(c *assert.CollectT) { require.Greater(c, cluster.Registrations(api.ResourceNumber), registrations) })
-	awaitKerf(t)
-}
-
 func TestPluginRestartChangesNothingForRunningPods(t *testing.T) {
 	s := newSpace(t)
 	residents := append(s.startResidents(), s.start(pod("with-init", initial("fetch", "5Gi"), app("main", "1Gi")))...)
@@ -64,7 +53,8 @@ func TestKubeletRestartChangesNothingForRunningPods(t *testing.T) {
 	s := newSpace(t)
 	residents := s.startResidents()
 	withInit := s.start(pod("with-init", initial("fetch", "5Gi"), app("main", "1Gi")))[0]
-	afterKubeletRestart(t, cluster.RestartKubelet)
+	require.NoError(t, cluster.RestartKubelet())
+	awaitKerf(t)
 
 	s.start(pod("newcomer", app("main", "6Gi")))
 	awaitCapacity(t, usualCards())
@@ -128,7 +118,7 @@ func TestReplacementsRunAfterAReboot(t *testing.T) {
 	}
 	before := awaitReplicas()
 
-	afterKubeletRestart(t, cluster.Reboot)
+	require.NoError(t, cluster.Reboot())
 
 	for _, replica := range awaitReplicas() {
 		requireRoomFor(t, s.awaitOwnGrant(replica.Name), 20*1024)

@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"context"
-	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -13,7 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/kerf-sh/kerf/api"
 )
@@ -67,9 +68,18 @@ func (s space) empty() {
 func (s space) create(pods ...*corev1.Pod) {
 	s.t.Helper()
 	for _, pod := range pods {
-		_, err := s.pods.Create(s.t.Context(), pod, metav1.CreateOptions{})
-		require.NoError(s.t, err, pod.Name)
+		require.NoError(s.t, s.submit(pod), pod.Name)
 	}
+}
+
+// submit returns admission's verdict on the pod. As a controller would, it tries again while the Service
+// still leads to a scheduler that an earlier step has killed.
+func (s space) submit(pod *corev1.Pod) error {
+	unreachable := func(err error) bool { return strings.Contains(err.Error(), "failed calling webhook") }
+	return retry.OnError(wait.Backoff{Duration: time.Second, Steps: 60}, unreachable, func() error {
+		_, err := s.pods.Create(s.t.Context(), pod, metav1.CreateOptions{})
+		return err
+	})
 }
 
 // start creates pods, and returns them once each of their containers sees its own share.
@@ -127,16 +137,16 @@ func (s space) awaitWaiting(name, cause string) {
 }
 
 func describe(pod *corev1.Pod) string {
-	text := fmt.Sprintf("%s is %s %s %s", pod.Name, pod.Status.Phase, pod.Status.Reason, pod.Status.Message)
+	words := []string{pod.Name, "is", string(pod.Status.Phase), pod.Status.Reason, pod.Status.Message}
 	for _, condition := range pod.Status.Conditions {
 		if condition.Type == corev1.PodScheduled {
-			text += condition.Message
+			words = append(words, condition.Message)
 		}
 	}
 	for _, status := range statuses(pod) {
 		if waiting := status.State.Waiting; waiting != nil {
-			text += fmt.Sprintf("; %s: %s %s", status.Name, waiting.Reason, waiting.Message)
+			words = append(words, status.Name, waiting.Reason, waiting.Message)
 		}
 	}
-	return text
+	return strings.Join(words, " ")
 }

@@ -40,7 +40,7 @@ func TestTenantsStayInTheirLane(t *testing.T) {
 	editor := s.editor()
 	s.pods = editor.CoreV1().Pods(s.name)
 
-	_, err := s.pods.Create(t.Context(), pod("preset", app("main", "1Gi"), func(p *corev1.Pod) { p.Spec.NodeName = node.Name }), dryRun())
+	err := s.submit(pod("preset", app("main", "1Gi"), func(p *corev1.Pod) { p.Spec.NodeName = node.Name }))
 	require.ErrorContains(t, err, "nodeName")
 
 	// A copy of a running pod's grant, as a restored backup has, gives its bearer nothing.

@@ -12,8 +12,6 @@ import (
 	"os/exec"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/kerf-sh/kerf/test/controlplane"
 )
 
@@ -70,12 +68,6 @@ func Start(ctx context.Context) (*Node, error) {
 func (n *Node) RestartKubelet() error {
 	n.kubelet.Kill()
 	return n.startKubelet()
-}
-
-// Registrations counts how often a device plugin has registered the resource, with this kubelet or an earlier one.
-// The Node's status cannot tell, as it outlives them.
-func (n *Node) Registrations(resource corev1.ResourceName) int {
-	return strings.Count(n.kubelet.Log(), fmt.Sprintf(`registration request from device plugin with resource" resourceName=%q`, resource))
 }
 
 func (n *Node) startKubelet() (err error) {

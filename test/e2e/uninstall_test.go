@@ -1,0 +1,76 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+
+	"github.com/kerf-sh/kerf/api"
+)
+
+// leftovers lists the objects in Kerf's namespace or named after it, but for events.
+func leftovers(t require.TestingT, list func(schema.GroupVersionResource) []metav1.PartialObjectMetadata) (names []string) {
+	served, err := client.Discovery().ServerPreferredResources()
+	require.NoError(t, err)
+	for _, group := range served {
+		version, err := schema.ParseGroupVersion(group.GroupVersion)
+		require.NoError(t, err)
+		for _, resource := range group.APIResources {
+			if resource.Name == "events" || !slices.Contains(resource.Verbs, "watch") {
+				continue
+			}
+			for _, object := range list(version.WithResource(resource.Name)) {
+				if object.Namespace == kerfNamespace || strings.Contains(object.Name, "kerf") {
+					names = append(names, resource.Name+"/"+object.Name)
+				}
+			}
+		}
+	}
+	return names
+}
+
+func TestUninstallLeavesOnlyWhatTheManualLists(t *testing.T) {
+	restoreLater(t)
+	s := newSpace(t)
+	resident := s.start(pod("resident", app("main", "4Gi")))[0]
+
+	require.NoError(t, helm("uninstall", "kerf"))
+
+	config := rest.CopyConfig(cluster.Config)
+	config.WarningHandler = rest.NoWarnings{}
+	objects := metadata.NewForConfigOrDie(config)
+	eventually(t, func(c *assert.CollectT) {
+		require.ElementsMatch(c, []string{
+			"customresourcedefinitions/podgroups.kerf.sh", "customresourcedefinitions/queues.kerf.sh", "apiservices/v1alpha1.kerf.sh",
+			"namespaces/kerf-system", "serviceaccounts/default", "configmaps/kube-root-ca.crt", "leases/kerf-scheduler",
+		}, leftovers(c, func(resource schema.GroupVersionResource) []metav1.PartialObjectMetadata {
+			list, err := objects.Resource(resource).List(t.Context(), metav1.ListOptions{})
+			require.NoError(c, err)
+			return list.Items
+		}))
+		node := theNode(c)
+		require.NotContains(c, node.Annotations, api.AnnotationCards)
+		for _, figures := range []corev1.ResourceList{node.Status.Capacity, node.Status.Allocatable} {
+			require.NotContains(c, figures, api.ResourceMemory)
+			require.NotContains(c, figures, api.ResourceCores)
+		}
+		require.Zero(c, allocatable(node, api.ResourceNumber))
+	})
+	s.create(pod("ordinary", plain("main")))
+	s.await("ordinary", corev1.PodRunning)
+	requireRoomFor(t, resident, 4096)
+
+	upgrade(t)
+	s.start(pod("after-reinstall", app("main", "5Gi")))
+	s.requireUndisturbed(resident)
+}
