@@ -28,14 +28,18 @@ const podsPerRound = 10000
 
 func TestChaos(t *testing.T) {
 	t.Parallel()
-	r := newRun(t, controlplane.ForTest(t, controlplane.Options{}), *seed)
+	r := newRun(t, controlplane.ForTest(t, controlplane.Options{APIServerFlags: []string{
+		// These cost time for each pod, and have nothing to decide here.
+		"--enable-priority-and-fairness=false",
+		"--disable-admission-plugins=LimitRanger,ResourceQuota,PodSecurity,DefaultTolerationSeconds,RuntimeClass",
+	}}), *seed)
 	rounds, started := (*podCount+podsPerRound-1)/podsPerRound, time.Now()
 	require.Positive(t, rounds, "-pods must be above zero")
 	firstSeen := map[int]footprint{}
-	for round := range rounds {
-		// A restart would hide a leak, so the later half of the rounds leaves the leader's process alive.
+	for round := 0; round < rounds && !r.outOfTime(); round++ {
+		// A restart would hide a leak, so only the first third of the rounds ends the leader's process.
 		var grave []fault
-		if round < (rounds+1)/2 {
+		if round < (rounds+2)/3 {
 			grave = graveFaults()
 		}
 		r.churn((*podCount+rounds-1)/rounds, r.deal((*faultCount+rounds-1)/rounds, grave))
@@ -57,6 +61,7 @@ func TestChaos(t *testing.T) {
 		total += r.struck[name]
 	}
 	t.Logf("seed %d, %d faults, %d violations, %+v", *seed, total, len(r.Violations()), r.Tally())
+	require.GreaterOrEqual(t, r.created, *podCount, "the run was cut short by -timeout")
 	require.GreaterOrEqual(t, total, *faultCount)
 }
 
@@ -90,7 +95,7 @@ func TestTheChaosRunCatchesASchedulerThatNowAndThenNamesTheWrongCard(t *testing.
 		}))
 	}
 	r.awaitThat("the checker has found a card overbooked", func() bool {
-		r.step(*podCount)
+		r.step(overrun)
 		return strings.Contains(strings.Join(r.Violations(), "\n"), "overbooked card")
 	})
 }

@@ -39,6 +39,7 @@ type run struct {
 	replicas [2]*replica
 	// dice draws the faults.
 	dice     *rand.Rand
+	deadline time.Time
 	churning atomic.Bool
 	striking sync.WaitGroup
 	// processes is held by whoever starts, stops or asks after the replicas.
@@ -59,6 +60,7 @@ func newRun(t *testing.T, plane *controlplane.ControlPlane, seed uint64) *run {
 		workload: &workload{site: s, objects: objects, sizes: stream(1), fates: stream(2), podGroups: map[string]bool{}},
 		dice:     stream(3), struck: map[string]int{},
 	}
+	r.deadline, _ = t.Deadline()
 	for name, queue := range queues {
 		object := &v1alpha1.Queue{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1alpha1.QueueSpec{Parent: queue.Parent}}
 		if queue.LimitMiB > 0 {
@@ -130,8 +132,8 @@ func (r *run) churn(pods int, deck []fault) {
 	defer r.churning.Store(false)
 	var active atomic.Int64
 	first, next, progressed := r.created, 0, time.Now()
-	for r.created < first+pods || next < len(deck) || active.Load() > 0 {
-		for ; next < len(deck) && r.created >= first+(next+1)*pods/(len(deck)+1); next++ {
+	for (r.created < first+pods || next < len(deck)) && !r.outOfTime() || active.Load() > 0 {
+		for ; next < len(deck) && r.created >= first+next*pods/len(deck); next++ {
 			f, random := deck[next], rand.New(rand.NewPCG(r.dice.Uint64(), 0))
 			active.Add(1)
 			r.striking.Go(func() {
@@ -139,16 +141,20 @@ func (r *run) churn(pods int, deck []fault) {
 				r.record(f.name, f.strike(r, random))
 			})
 		}
-		before := r.created
-		if r.step(r.created + int(r.cards())*4); r.created > before {
+		before, demand := r.created, int64(busy)
+		if active.Load() > 0 {
+			demand = overrun
+		}
+		if r.step(demand); r.created > before {
 			progressed = time.Now()
 		}
-		if !r.planted {
-			require.Empty(r.t, r.Violations())
-		}
+		require.Empty(r.t, r.Violations())
 		require.Less(r.t, time.Since(progressed), patience, "the scheduler has stopped placing pods: %s", r.Unsettled())
 	}
 }
+
+// outOfTime leaves the last minute before the test's timeout for an audit and a report.
+func (r *run) outOfTime() bool { return !r.deadline.IsZero() && time.Until(r.deadline) < time.Minute }
 
 func (r *run) record(fault string, met bool) {
 	r.mu.Lock()
@@ -160,11 +166,12 @@ func (r *run) record(fault string, met bool) {
 
 // audit follows the faults. It holds the scheduler to what it must do unprompted, and then looks for leaks.
 func (r *run) audit() {
+	r.step(overrun)
 	r.await(r.Unsettled)
 
 	// The workload ends only jobs that run whole, so it runs dry only if every pod is bound or its gang released.
 	r.await(func() []string {
-		if r.step(0) {
+		if r.step(drained) {
 			return append(r.Unsettled(), fmt.Sprint(len(r.Pods()), " pods are left"))
 		}
 		return nil

@@ -20,12 +20,20 @@ import (
 
 const (
 	// podsPerStep is about how many pods end at a time.
-	podsPerStep = 24
+	podsPerStep = 48
 	// maxUnanswered is how far the workload runs ahead of the scheduler. So the cards stay nearly full through an outage.
 	maxUnanswered = 48
 )
 
-// A workload plays the users, controllers and kubelets. It keeps the demand for card memory at about what there is.
+// The demand for card memory, in percent of what there is. A pod that waits costs the API server twice as much
+// as one that does not, so the cluster is overrun only while it matters.
+const (
+	drained = 0
+	busy    = 70
+	overrun = 105
+)
+
+// A workload plays the users, controllers and kubelets.
 type workload struct {
 	*site
 	objects client.Client
@@ -58,11 +66,11 @@ func (j job) count(state func(checker.Pod) bool) (n int) {
 	return n
 }
 
-// step ends a few jobs, clears away what is over, and creates pods, up to the given total. It reports whether any exist.
-func (w *workload) step(total int) bool {
+// step ends a few jobs, clears away what is over, and creates pods up to the demand. It reports whether any exist.
+func (w *workload) step(demandPercent int64) bool {
 	pods := w.now()
 	var requests errgroup.Group
-	requests.SetLimit(8)
+	requests.SetLimit(24)
 	do := func(request func()) { requests.Go(func() error { request(); return nil }) }
 
 	jobs, unanswered, demand := jobsOf(pods), 0, int64(0)
@@ -96,7 +104,7 @@ func (w *workload) step(total int) bool {
 		}
 	}
 	before := w.created
-	for keepsUp && w.created < total && demand < w.cards()*wholeCard*95/100 {
+	for keepsUp && demand < w.cards()*wholeCard*demandPercent/100 {
 		demand += w.submit(do)
 	}
 	_ = requests.Wait() // Failures are the test's already.
