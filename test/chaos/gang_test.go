@@ -25,7 +25,7 @@ func killHalfWay(t *testing.T, flags ...string) *site {
 
 func TestAGangWhoseSchedulerIsKilledHalfWayIsCompleted(t *testing.T) {
 	t.Parallel()
-	s := killHalfWay(t)
+	s := killHalfWay(t, slowRepair)
 	// It holds nothing, so by its share alone it would go first.
 	s.create(newGang("adversary", 2, wholeCard)...)
 	s.awaitPods(running, "gang-0", "gang-1", "gang-2", "gang-3")
@@ -52,7 +52,7 @@ func TestOfTwoInterleavedGangsOneBindsWholeThoughBindsFail(t *testing.T) {
 	t.Parallel()
 	const size = 16
 	s := newSite(t, layout{nodes: 4, cards: 4})
-	scheduler := s.newReplica(noElection)
+	scheduler := s.newReplica(noElection, slowRepair)
 	refusals := scheduler.Inject(faultproxy.Binds().Every(3), faultproxy.Refuse(http.StatusInternalServerError))
 	scheduler.start().awaitLead()
 	first, second := newGang("first", size, wholeCard), newGang("second", size, wholeCard)
@@ -70,10 +70,11 @@ func TestAGangWhoseMemberCanNeverBeBoundIsReleased(t *testing.T) {
 	s := newSite(t, layout{nodes: 1, cards: 2})
 	scheduler := s.newReplica(noElection, quickRepair)
 	scheduler.Inject(faultproxy.Binds("gang-1"), faultproxy.Refuse(http.StatusForbidden))
+	evictions := scheduler.count(faultproxy.Writes("pods/eviction"))
 	scheduler.start()
 	s.create(newGang("gang", 2, wholeCard)...)
 	s.awaitPods(gone, "gang-0")
-	require.Equal(t, 1, s.Tally().Bound)
+	require.Positive(t, evictions.Hits())
 }
 
 func TestAGangThatLacksAMemberWaitsForItAcrossARestart(t *testing.T) {

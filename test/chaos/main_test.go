@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/kerf-sh/kerf/test/controlplane"
 )
@@ -34,6 +36,7 @@ func TestMain(m *testing.M) {
 			os.Exit(1)
 		}
 	}
+	log.SetLogger(klog.Background())
 	m.Run()
 	if shared.plane != nil {
 		shared.plane.Stop()

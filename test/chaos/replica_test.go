@@ -20,6 +20,7 @@ import (
 const (
 	noElection  = "--leader-elect=false"
 	quickRepair = "--gang-repair-timeout=3s"
+	slowRepair  = "--gang-repair-timeout=1h"
 	// labelUnseen hides a pod from the replicas that have been told to overlook it.
 	labelUnseen = "chaos.kerf.sh/unseen"
 )

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/klog/v2"
 )
@@ -15,7 +16,10 @@ const (
 	workers = 4
 	// complainAfter is the number of failures of one write that is worth a line in the log.
 	complainAfter = 5
-	timeout       = 30 * time.Second
+	// giveUpAfter is the number of outright refusals, over some minutes, after which a write is dropped.
+	// Otherwise a namespace with no quota left for Events would add to the backlog for ever.
+	giveUpAfter = 12
+	timeout     = 30 * time.Second
 )
 
 // A Write is tried again, after a pause, if it fails.
@@ -85,7 +89,8 @@ func (w *Writer) handle(ctx context.Context, key string) {
 	bounded, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	err := write(bounded)
-	if err == nil || ctx.Err() != nil {
+	hopeless := (apierrors.IsForbidden(err) || apierrors.IsInvalid(err)) && w.queue.NumRequeues(key) >= giveUpAfter
+	if err == nil || hopeless || ctx.Err() != nil {
 		w.queue.Forget(key)
 		return
 	}
