@@ -2,6 +2,9 @@ package main
 
 import (
 	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -25,13 +28,15 @@ func newDashboardCommand(connection *connection) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			watch, err := client.Watch(cmd.Context())
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			watch, err := client.Watch(ctx)
 			if err != nil {
 				return err
 			}
 			printNotes(cmd, watch.Snapshot())
 			fmt.Fprintf(cmd.OutOrStdout(), "The dashboard is at http://%s/ until Ctrl-C.\n", listener.Addr())
-			return dashboard.Serve(cmd.Context(), listener, func() any { return overview.Of(watch.Snapshot()) })
+			return dashboard.Serve(ctx, listener, func() any { return overview.Of(watch.Snapshot()) })
 		},
 	}
 	cmd.Flags().StringVar(&address, "address", "127.0.0.1:9395", "Loopback address to serve on; port 0 takes any that is free")

@@ -2,14 +2,11 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -37,8 +34,6 @@ func main() {
 }
 
 func execute() error {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
 	root := newRootCommand()
 	switch strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe") {
 	case "kubectl-kerf":
@@ -46,7 +41,7 @@ func execute() error {
 	case "kubectl_complete-kerf": // The name under which kubectl asks a plugin for completions.
 		root.SetArgs(append([]string{cobra.ShellCompRequestCmd}, os.Args[1:]...))
 	}
-	return root.ExecuteContext(ctx)
+	return root.Execute()
 }
 
 func newRootCommand() *cobra.Command {

@@ -13,8 +13,10 @@ import (
 
 const patience = 2 * time.Minute
 
-// startBrowser returns the context of a headless Chromium that lasts as long as the test.
-func startBrowser(t testing.TB) context.Context {
+// A browser is a headless Chromium that lasts as long as the test.
+type browser struct{ ctx context.Context }
+
+func startBrowser(t testing.TB) browser {
 	var path string
 	for _, name := range []string{"google-chrome", "chromium-browser", "chromium"} {
 		if found, err := exec.LookPath(name); err == nil {
@@ -34,10 +36,10 @@ func startBrowser(t testing.TB) context.Context {
 	}
 	allocator, stopAllocator := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
 	t.Cleanup(stopAllocator)
-	browser, stop := chromedp.NewContext(allocator)
+	ctx, stop := chromedp.NewContext(allocator)
 	t.Cleanup(stop)
-	require.NoError(t, chromedp.Do(browser))
-	return browser
+	require.NoError(t, chromedp.Do(ctx))
+	return browser{ctx}
 }
 
 // A page is the dashboard, open in the browser.
@@ -47,8 +49,8 @@ type page struct {
 }
 
 // open returns once the page has drawn its first overview.
-func open(t testing.TB, browser context.Context, url string) page {
-	ctx, cancel := context.WithTimeout(browser, 3*patience)
+func (b browser) open(t testing.TB, url string) page {
+	ctx, cancel := context.WithTimeout(b.ctx, 3*patience)
 	t.Cleanup(cancel)
 	p := page{t, ctx}
 	p.do(chromedp.Navigate(url))

@@ -40,23 +40,23 @@ func fixed(c *clustertest.Cluster) func() any {
 
 // TestPage shares one browser between its parts, as starting it takes longer than they do.
 func TestPage(t *testing.T) {
-	browser := startBrowser(t)
-	for name, test := range map[string]func(*testing.T, context.Context){
-		"DrawsSharesToScale":             drawsSharesToScale,
-		"SearchesAndFilters":             searchesAndFilters,
-		"FollowsChanges":                 followsChanges,
-		"ShowsTextFromTheClusterAsText":  showsTextAsText,
-		"SwitchesAndKeepsItsTheme":       switchesTheme,
-		"ClaimsNoUseWithoutAMonitor":     claimsNoUse,
-		"SaysWhenItsServerHasGone":       saysWhenGone,
-		"DrawsOnlyTheNodesInViewOfA1000": drawsOnlyWhatIsInView,
+	b := startBrowser(t)
+	for name, test := range map[string]func(*testing.T){
+		"DrawsSharesToScale":             b.drawsSharesToScale,
+		"SearchesAndFilters":             b.searchesAndFilters,
+		"FollowsChanges":                 b.followsChanges,
+		"ShowsTextFromTheClusterAsText":  b.showsTextAsText,
+		"SwitchesAndKeepsItsTheme":       b.switchesTheme,
+		"ClaimsNoUseWithoutAMonitor":     b.claimsNoUse,
+		"SaysWhenItsServerHasGone":       b.saysWhenGone,
+		"DrawsOnlyTheNodesInViewOfA1000": b.drawsOnlyWhatIsInView,
 	} {
-		t.Run(name, func(t *testing.T) { test(t, browser) })
+		t.Run(name, test)
 	}
 }
 
-func drawsSharesToScale(t *testing.T, browser context.Context) {
-	p := open(t, browser, serve(t, fixed(small())))
+func (b browser) drawsSharesToScale(t *testing.T) {
+	p := b.open(t, serve(t, fixed(small())))
 	assert.Equal(t, []string{"notebook", "trainer"}, p.texts(".share"))
 	parts := evaluate[[]float64](p, `[...document.querySelectorAll(".share, .share .used")].map((e) => e.offsetWidth / e.parentElement.offsetWidth)`)
 	assert.InDeltaSlice(t, []float64{10.0 / 40, 1.0 / 10, 20.0 / 40, 15.0 / 20}, parts, 0.01)
@@ -76,26 +76,26 @@ func drawsSharesToScale(t *testing.T, browser context.Context) {
 	assert.Contains(t, p.texts("#detail[open] td"), "15 GiB used of 20 GiB granted")
 }
 
-func searchesAndFilters(t *testing.T, browser context.Context) {
+func (b browser) searchesAndFilters(t *testing.T) {
 	url := serve(t, fixed(small()))
-	p := open(t, browser, url)
+	p := b.open(t, url)
 	p.do(chromedp.Evaluate[chromedp.Void](`dispatchEvent(new KeyboardEvent("keydown", {key: "/"}))`), chromedp.KeyEvent("RESEARCH"))
 	assert.Equal(t, []string{"north"}, p.texts(".node h3"))
 	assert.Equal(t, []string{"trainer"}, p.texts(".share:not(.faded)"), "a pod is found by the queue above its own")
 
-	p = open(t, browser, url+"/?q=nowhere")
+	p = b.open(t, url+"/?q=nowhere")
 	assert.Equal(t, []string{"No card matches."}, p.texts("#nothing:not([hidden])"))
 
-	p = open(t, browser, url)
+	p = b.open(t, url)
 	p.do(chromedp.Click(`[data-filter="trouble"]`))
 	assert.Equal(t, []string{"south"}, p.texts(".node h3"))
 }
 
-func followsChanges(t *testing.T, browser context.Context) {
+func (b browser) followsChanges(t *testing.T) {
 	c := small()
 	var current atomic.Pointer[overview.Overview]
 	current.Store(overview.Of(c.Snapshot()))
-	p := open(t, browser, serve(t, func() any { return current.Load() }))
+	p := b.open(t, serve(t, func() any { return current.Load() }))
 	p.do(chromedp.Focus(".card"))
 
 	c.Pod("newcomer", "vgpu-memory=30Gi").On("north", 1)
@@ -104,14 +104,14 @@ func followsChanges(t *testing.T, browser context.Context) {
 	assert.True(t, evaluate[bool](p, `document.activeElement.matches(".card")`), "an update took the focus away")
 }
 
-func showsTextAsText(t *testing.T, browser context.Context) {
+func (b browser) showsTextAsText(t *testing.T) {
 	const markup = `<u id="parsed">"x"</u>`
 	c := clustertest.New()
 	clustertest.EditCard(c.Node(markup, 40), 0, func(card *api.Card) { card.Model, card.Healthy, card.Fault = markup, false, markup })
 	c.Pod(markup, "vgpu-memory=20Gi").Label(api.LabelQueue, markup).On(markup, 0)
 	c.Pod("waiter", "").Told(markup, markup)
 	c.Snapshot().Name, c.Snapshot().Gaps = markup, []cluster.Gap{{Message: markup}}
-	p := open(t, browser, serve(t, fixed(c)))
+	p := b.open(t, serve(t, fixed(c)))
 	p.do(chromedp.Click(".card"))
 	for _, selector := range []string{"#cluster", "#notes", ".node h3", ".card .pill", ".share", ".queue", ".wait p", ".idler", "#detail td"} {
 		assert.Contains(t, strings.Join(p.texts(selector), " "), markup, selector)
@@ -119,42 +119,42 @@ func showsTextAsText(t *testing.T, browser context.Context) {
 	assert.Empty(t, p.texts("#parsed"))
 }
 
-func switchesTheme(t *testing.T, browser context.Context) {
+func (b browser) switchesTheme(t *testing.T) {
 	const background = `getComputedStyle(document.body).backgroundColor`
 	url := serve(t, fixed(small()))
-	p := open(t, browser, url)
+	p := b.open(t, url)
 	first := evaluate[string](p, background)
 	p.do(chromedp.Click("#theme"))
 	second := evaluate[string](p, background)
 	assert.NotEqual(t, first, second)
-	assert.Equal(t, second, evaluate[string](open(t, browser, url), background))
+	assert.Equal(t, second, evaluate[string](b.open(t, url), background))
 }
 
-func claimsNoUse(t *testing.T, browser context.Context) {
+func (b browser) claimsNoUse(t *testing.T) {
 	c := small()
 	clear(c.Snapshot().Usage)
-	p := open(t, browser, serve(t, fixed(c)))
+	p := b.open(t, serve(t, fixed(c)))
 	assert.Len(t, p.texts(".share"), 2)
 	assert.NotContains(t, strings.Join(p.texts(".tile, .node"), " "), "used")
 
-	p = open(t, browser, serve(t, fixed(clustertest.New())))
+	p = b.open(t, serve(t, fixed(clustertest.New())))
 	assert.Contains(t, p.texts("#nothing:not([hidden])")[0], "kerf doctor")
 }
 
-func saysWhenGone(t *testing.T, browser context.Context) {
+func (b browser) saysWhenGone(t *testing.T) {
 	listener, err := dashboard.Listen("127.0.0.1:0")
 	require.NoError(t, err)
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	go func() { _ = dashboard.Serve(ctx, listener, fixed(small())) }()
-	p := open(t, browser, "http://"+listener.Addr().String())
+	p := b.open(t, "http://"+listener.Addr().String())
 	stop()
 	p.await(`document.querySelector("#live.off")`)
 	assert.Len(t, p.texts(".share"), 2, "the last picture stays")
 }
 
-func drawsOnlyWhatIsInView(t *testing.T, browser context.Context) {
-	p := open(t, browser, serve(t, fixed(clustertest.Large(1000))))
+func (b browser) drawsOnlyWhatIsInView(t *testing.T) {
+	p := b.open(t, serve(t, fixed(clustertest.Large(1000))))
 	assert.Less(t, evaluate[int](p, `document.querySelectorAll("*").length`), 3000)
 	assert.Len(t, p.texts("#map:not([hidden])"), 1)
 
@@ -168,7 +168,7 @@ func drawsOnlyWhatIsInView(t *testing.T, browser context.Context) {
 
 // BenchmarkPage times, inside the browser, what the page does for 1,000 nodes, 8,000 cards and 33,000 pods.
 func BenchmarkPage(b *testing.B) {
-	p := open(b, startBrowser(b), serve(b, fixed(clustertest.Large(1000))))
+	p := startBrowser(b).open(b, serve(b, fixed(clustertest.Large(1000))))
 	// Reading offsetHeight makes the browser lay the page out before the clock stops.
 	timed := func(work string) float64 {
 		return evaluate[float64](p, `(async () => { const start = performance.now(); `+work+`; document.body.offsetHeight; return performance.now() - start })()`)

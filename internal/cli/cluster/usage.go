@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -30,6 +31,8 @@ const (
 // A monitor is one place that serves usage.
 type monitor struct {
 	name string
+	// pod is nil for a monitor that the user named.
+	pod  *corev1.Pod
 	open func(context.Context) (io.ReadCloser, error)
 }
 
@@ -62,6 +65,11 @@ func (c *Client) measure(ctx context.Context, snapshot *Snapshot) measurement {
 	measured := measurement{usage: map[string]api.NodeUsage{}}
 	if asking.Wait() != nil {
 		measured.gaps = []Gap{unanswered(monitors, failures)}
+	}
+	// The pods are sorted by namespace.
+	if first, last := monitors[0].pod, monitors[len(monitors)-1].pod; first != nil && first.Namespace != last.Namespace {
+		measured.gaps = append(measured.gaps, Gap{Part: Usage, Message: fmt.Sprintf(
+			"pods in both %s and %s claim to be Kerf's monitors, so real use may be wrong", first.Namespace, last.Namespace)})
 	}
 	for _, report := range reports {
 		for _, node := range report {
@@ -98,13 +106,14 @@ func (m monitor) ask(ctx context.Context) ([]api.NodeUsage, error) {
 	if err := json.NewDecoder(io.LimitReader(body, largestReport)).Decode(&report); err != nil {
 		return nil, fmt.Errorf("its answer is not a usage report: %w", err)
 	}
-	return report, nil
+	// Anyone can give a pod a monitor's labels, so none is believed about another node.
+	return slices.DeleteFunc(report, func(usage api.NodeUsage) bool { return m.pod != nil && usage.Node != m.pod.Spec.NodeName }), nil
 }
 
 func (c *Client) monitors(pods []*corev1.Pod) []monitor {
 	var monitors []monitor
 	for _, address := range c.MonitorURLs {
-		monitors = append(monitors, monitor{address, func(ctx context.Context) (io.ReadCloser, error) { return get(ctx, address) }})
+		monitors = append(monitors, monitor{address, nil, func(ctx context.Context) (io.ReadCloser, error) { return get(ctx, address) }})
 	}
 	wanted, err := labels.Parse(api.MonitorSelector)
 	if len(monitors) > 0 || err != nil {
@@ -113,7 +122,7 @@ func (c *Client) monitors(pods []*corev1.Pod) []monitor {
 	for _, pod := range pods {
 		if port := monitorPort(pod); port != "" && pod.Status.Phase == corev1.PodRunning && wanted.Matches(labels.Set(pod.Labels)) {
 			request := c.Kube.CoreV1().Pods(pod.Namespace).ProxyGet("http", pod.Name, port, api.UsagePath, nil)
-			monitors = append(monitors, monitor{pod.Namespace + "/" + pod.Name, request.Stream})
+			monitors = append(monitors, monitor{pod.Namespace + "/" + pod.Name, pod, request.Stream})
 		}
 	}
 	return monitors

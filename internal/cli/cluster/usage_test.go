@@ -21,7 +21,7 @@ func monitorPod(t *testing.T, name string) *corev1.Pod {
 	require.NoError(t, err)
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "kerf", Name: name, Labels: set},
-		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Ports: []corev1.ContainerPort{{Name: api.MonitorPortName, ContainerPort: 9394}}}}},
+		Spec:       corev1.PodSpec{NodeName: "n1", Containers: []corev1.Container{{Ports: []corev1.ContainerPort{{Name: api.MonitorPortName, ContainerPort: 9394}}}}},
 		Status:     corev1.PodStatus{Phase: corev1.PodRunning},
 	}
 }
@@ -46,6 +46,22 @@ func TestMonitorsAreAskedThroughThePodProxyAndOneFailureBlanksNoOther(t *testing
 	assert.EqualValues(t, 5, measured.usage["n1"].Cards[0].MemoryUsedBytes)
 	require.Len(t, measured.gaps, 1)
 	assert.Contains(t, measured.gaps[0].Message, "no real use from 1 of 2 monitors; kerf/garbled: its answer is not a usage report")
+}
+
+func TestALookalikeIsNotBelievedAboutOtherNodesAndIsPointedOut(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `[{"node":"n1"},{"node":"n2"}]`)
+	}))
+	defer server.Close()
+	client, err := NewClient(&rest.Config{Host: server.URL}, Options{})
+	require.NoError(t, err)
+	lookalike := monitorPod(t, "lookalike")
+	lookalike.Namespace = "tenant"
+
+	measured := client.measure(t.Context(), &Snapshot{Pods: []*corev1.Pod{monitorPod(t, "real"), lookalike}})
+	assert.NotContains(t, measured.usage, "n2")
+	require.Len(t, measured.gaps, 1)
+	assert.Contains(t, measured.gaps[0].Message, "both kerf and tenant")
 }
 
 func TestAMonitorNamedByURLGetsNoCredentials(t *testing.T) {
