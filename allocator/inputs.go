@@ -44,6 +44,8 @@ type Pod struct {
 	ID              string
 	Namespace, Name string
 	Created         time.Time
+	// Sequence orders pods that were created in the same instant.
+	Sequence uint64
 	// Of the Demand, only Host is read once the pod has a node.
 	Demand
 	// Policy is empty for Config.Policy.

@@ -183,5 +183,5 @@ func byAge(a, b *pod) int {
 	if c := a.Created.Compare(b.Created); c != 0 {
 		return c
 	}
-	return cmp.Or(strings.Compare(a.Name, b.Name), strings.Compare(a.ID, b.ID))
+	return cmp.Or(cmp.Compare(a.Sequence, b.Sequence), strings.Compare(a.Name, b.Name), strings.Compare(a.ID, b.ID))
 }

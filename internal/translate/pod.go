@@ -69,6 +69,8 @@ func Bound(pod *corev1.Pod, dialects compat.Options) (spec allocator.Pod, queued
 	if queued = err == nil; !queued {
 		grant, queued, err = dialects.Adopt(pod)
 		if spec.CardsUnknown = err != nil; !queued {
+			// Kerf can neither evict another scheduler's service nor expect it to end, so it holds no room for its sake.
+			spec.Permanent = spec.Permanent || pod.Spec.RestartPolicy == corev1.RestartPolicyAlways
 			return spec, false
 		}
 	}

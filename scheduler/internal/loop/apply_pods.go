@@ -2,6 +2,7 @@ package loop
 
 import (
 	"maps"
+	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,6 +19,8 @@ import (
 type entry struct {
 	digest  *podwatch.Digest
 	subject rules.Subject
+	// sequence is the first resourceVersion seen, since creation times are only to the second.
+	sequence uint64
 	// waiting is nil once the pod has been seen on a node.
 	*waiting
 }
@@ -50,6 +53,7 @@ func (l *Loop) applyPod(uid types.UID, digest *podwatch.Digest) {
 	}
 	if e == nil {
 		e = &entry{}
+		e.sequence, _ = strconv.ParseUint(digest.ResourceVersion, 10, 64) // Failing that, names settle the order.
 		if l.entries[uid] = e; digest.Pending != nil {
 			e.waiting = &waiting{firstSeen: time.Now()}
 		}
@@ -75,7 +79,7 @@ func (l *Loop) applyPod(uid types.UID, digest *podwatch.Digest) {
 // offer gives the allocator the pod as it now stands, or says why it cannot have it.
 func (l *Loop) offer(e *entry) {
 	spec, pending := e.digest.Allocation, e.digest.Pending
-	spec.Object = e
+	spec.Object, spec.Sequence = e, e.sequence
 	if pending != nil && (e.binding != nil || e.benched) {
 		return
 	}

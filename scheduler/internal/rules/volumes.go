@@ -22,6 +22,9 @@ func usesClaims(pod *corev1.Pod) bool {
 }
 
 func (r *Rules) reserveVolumes(pod *corev1.Pod, node string) *Volumes {
+	// The plugin expects the pod to name its node from here on.
+	pod = new(*pod)
+	pod.Spec.NodeName = node
 	v := &Volumes{plugin: r.plugins.volumes.FilterPlugin, cycle: r.newCycle(pod, []filter{r.plugins.volumes}), node: node}
 	if refusal := v.cycle.Reject(node); refusal != "" {
 		v.err = errors.New("node " + node + " " + refusal)
@@ -43,5 +46,9 @@ func (v *Volumes) Bind(ctx context.Context) error {
 	if v.err != nil {
 		return v.err
 	}
-	return v.plugin.(fwk.PreBindPlugin).PreBind(ctx, v.cycle.state, v.cycle.pod, v.node).AsError()
+	if status := v.plugin.(fwk.PreBindPlugin).PreBind(ctx, v.cycle.state, v.cycle.pod, v.node); !status.IsSuccess() {
+		// Not wrapped, or a claim's conflict would pass for one about the pod.
+		return errors.New(status.Message())
+	}
+	return nil
 }

@@ -1,0 +1,82 @@
+package integration
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/kerf-sh/kerf/api"
+	"github.com/kerf-sh/kerf/api/v1alpha1"
+)
+
+func TestAnUrgentPodEvictsJustEnoughFromOneCardAndGetsTheRoom(t *testing.T) {
+	c := newCluster(t)
+	urgent := c.priority("urgent", 100)
+	c.node("n", cards(16, 16))
+	low := c.pods("low", 8, 4)
+	c.allBound(low)
+	c.waits(c.pod("beyond-help", 20, urgent), api.ReasonUnschedulable, "needs 20 GiB")
+	require.Empty(t, c.now(low, terminating))
+
+	pod := c.pod("preemptor", 8, urgent)
+	c.waits(pod, api.ReasonPreempting, "waiting for pods to leave n")
+	victims := c.awaitCount(low, terminating, 2)
+	c.await(pod, func(t assert.TestingT) { assert.Equal(t, "n", pod.Status.NominatedNodeName) })
+	c.awaitEvent(victims[0], "Preempted: preempted by pod")
+	card := c.bound(victims[0]).Containers["main"][0].UUID
+
+	c.scheduler.Kill()
+	c.remove(victims[0])
+	jumper := c.pod("jumper", 4, inNamespace(c.newNamespace(nil)))
+	c.startScheduler()
+	c.waits(jumper, api.ReasonUnschedulable, "")
+	c.remove(victims[1])
+	require.Equal(t, card, c.bound(pod).Containers["main"][0].UUID)
+	require.Len(t, c.now(low, running), 6)
+}
+
+func TestAGangIsEvictedWholeAndOnlyWithinItsBudget(t *testing.T) {
+	c := newCluster(t)
+	c.priority("urgent", 100)
+	budget := &policyv1.PodDisruptionBudget{
+		ObjectMeta: metav1.ObjectMeta{Name: "b"}, Spec: policyv1.PodDisruptionBudgetSpec{MinAvailable: new(intstr.FromInt32(0)), Selector: selects("m")},
+	}
+	allow := func(n int) {
+		c.patchStatus(budget, fmt.Sprintf(`{"observedGeneration":1,"disruptionsAllowed":%d,"currentHealthy":2,"desiredHealthy":0,"expectedPods":2}`, n))
+	}
+	c.create(budget)
+	allow(1)
+	c.node("n", cards(16))
+	members := c.pods("m", 2, 8, gang("g", 2), label("app", "m"))
+	c.allBound(members)
+	for _, member := range members {
+		c.patchStatus(member, `{"phase":"Running","conditions":[{"type":"Ready","status":"True"}]}`)
+	}
+
+	c.group("urgent", v1alpha1.PodGroupSpec{MinMember: 1, PriorityClassName: "urgent"})
+	pod := c.pod("preemptor", 8, inGroup("urgent"))
+	c.waits(pod, api.ReasonUnschedulable, "needs 8 GiB")
+	require.Empty(t, c.now(members, terminating))
+	allow(2)
+	c.remove(c.awaitCount(members, terminating, 2)...)
+	c.bound(pod)
+}
+
+func TestEvictionClearsAHostPortToo(t *testing.T) {
+	c := newCluster(t)
+	urgent := c.priority("urgent", 100)
+	c.node("n", cards(16))
+	tenants := []*corev1.Pod{c.pod("listener", 1, hostPort), c.pod("bystander", 4)}
+	c.allBound(tenants)
+	pod := c.pod("preemptor", 1, urgent, hostPort)
+	victims := c.awaitCount(tenants, terminating, 1)
+	require.Equal(t, "listener", victims[0].Name)
+	c.remove(victims...)
+	c.bound(pod)
+}
