@@ -24,11 +24,11 @@ const (
 
 // Options are the scheduler's settings. They get their defaults from AddFlags.
 type Options struct {
-	leaderElect                  bool
-	leaseNamespace               string
-	metricsAddress, probeAddress string
-	qps                          float32
-	burst                        int
+	leaderElect                                bool
+	leaseNamespace                             string
+	metricsAddress, probeAddress, pprofAddress string
+	qps                                        float32
+	burst                                      int
 
 	policy, jobOrder  string
 	implicitQueues    bool
@@ -45,6 +45,7 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.leaseNamespace, "leader-elect-namespace", "kube-system", "namespace of the Lease "+leaseName)
 	flags.StringVar(&o.metricsAddress, "metrics-bind-address", ":8080", "address of /metrics; 0 turns it off")
 	flags.StringVar(&o.probeAddress, "health-probe-bind-address", ":8081", "address of /healthz and /readyz; 0 turns it off")
+	flags.StringVar(&o.pprofAddress, "pprof-bind-address", "0", "address of /debug/pprof; 0 turns it off")
 	flags.Float32Var(&o.qps, "kube-api-qps", 5000, "most requests a second to the API server; a negative number lifts the limit")
 	flags.IntVar(&o.burst, "kube-api-burst", 5000, "most requests to the API server in a burst")
 	flags.StringVar(&o.policy, "default-policy", allocator.DefaultPolicy, fmt.Sprint("card policy of pods that name none, one of ", api.Policies()))

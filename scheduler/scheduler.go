@@ -90,7 +90,9 @@ func checkResources(ctx context.Context, client kubernetes.Interface) error {
 
 // newManager returns a nil lock where there is no election.
 func newManager(config *rest.Config, options Options) (manager.Manager, *lease.Lock, error) {
-	settings := manager.Options{Metrics: metricsserver.Options{BindAddress: options.metricsAddress}, HealthProbeBindAddress: options.probeAddress}
+	settings := manager.Options{
+		Metrics: metricsserver.Options{BindAddress: options.metricsAddress}, HealthProbeBindAddress: options.probeAddress, PprofBindAddress: options.pprofAddress,
+	}
 	var lock *lease.Lock
 	if options.leaderElect {
 		host, err := os.Hostname()
