@@ -32,8 +32,13 @@ func (s *svg) text(x, y float64, attributes, text string) {
 	fmt.Fprintf(s, `<text x="%.1f" y="%.1f" %s>%s</text>`+"\n", x, y, attributes, html.EscapeString(output.Printable(text)))
 }
 
-func (s *svg) line(colour string, width int, points ...[2]float64) {
-	fmt.Fprintf(s, `<polyline fill="none" stroke="%s" stroke-width="%d" points="`, colour, width)
+// line is dashed when asked, so that one which lies exactly on another does not hide it.
+func (s *svg) line(colour string, width int, dashed bool, points ...[2]float64) {
+	fmt.Fprintf(s, `<polyline fill="none" stroke="%s" stroke-width="%d" `, colour, width)
+	if dashed {
+		s.WriteString(`stroke-dasharray="5 5" `)
+	}
+	s.WriteString(`points="`)
 	for _, point := range points {
 		fmt.Fprintf(s, "%.1f,%.1f ", point[0], point[1])
 	}
@@ -55,7 +60,7 @@ func (c *Comparison) Plot(to io.Writer) error {
 	s.text(16, 24, `font-size="15" font-weight="bold"`, "GPU left idle in spite of demand (lower is better; mean of "+units.Count(c.Seeds, "seed")+")")
 	for i, result := range lists[0] {
 		x := float64(16 + i*legendStep)
-		s.line(colours()[i%len(colours())], 3, [2]float64{x, 44}, [2]float64{x + 18, 44})
+		s.line(colours()[i%len(colours())], 3, false, [2]float64{x, 44}, [2]float64{x + 18, 44})
 		s.text(x+23, 48, "", result.Policy)
 	}
 	for i, results := range lists {
@@ -83,7 +88,7 @@ func (s *svg) panel(results []Result, lastDemand int) {
 	}
 	s.text(0, -10, `font-weight="bold"`, results[0].List)
 	for tick := 0.0; tick <= top; tick += step {
-		s.line("#ddd", 1, point(0, tick), point(float64(lastDemand), tick))
+		s.line("#ddd", 1, false, point(0, tick), point(float64(lastDemand), tick))
 		s.text(-6, point(0, tick)[1]+4, `text-anchor="end"`, fmt.Sprintf("%g%%", tick))
 	}
 	for tick := 0.0; tick <= float64(lastDemand); tick += tickStep(float64(lastDemand)) {
@@ -95,7 +100,8 @@ func (s *svg) panel(results []Result, lastDemand int) {
 		for demand := range points {
 			points[demand] = point(float64(demand), idle(result, demand))
 		}
-		s.line(colours()[i%len(colours())], 2, points...)
+		hides := slices.ContainsFunc(results[:i], func(other Result) bool { return slices.Equal(other.Curve, result.Curve) })
+		s.line(colours()[i%len(colours())], 2, hides, points...)
 	}
 }
 

@@ -60,14 +60,22 @@ func newPolicies(forecast *forecast) map[string]Policy {
 func (l *Ledger) Policy(name string) Policy { return l.policies[name] }
 
 // byCards rates a node by the cards chosen on it. A pod that wants none goes where it is least in
-// their way: to a node without cards, and then to the one with the most free CPU.
+// their way: to a node without cards, and then to the one with the most free CPU for each free card.
 type byCards struct{}
 
 func (byCards) nodeCost(f *fit) Cost {
 	if len(f.picks) > 0 {
 		return f.cardCosts()
 	}
-	return Cost{Major: int64(min(len(f.node.Cards), 1)), Minor: f.node.taken[f.horizon].MilliCPU - f.node.allocatable.MilliCPU}
+	// Starting from a hundredth of a card, nodes whose cards are all taken still differ by their CPU.
+	freePercent := int64(1)
+	for i := range f.node.open.all() {
+		if card := &f.node.Cards[i]; card.admits(card.taken[f.horizon], shareLoad(1, 0)) {
+			freePercent += 100 - 100*card.taken[f.horizon].MemoryMiB/card.capacity.MemoryMiB
+		}
+	}
+	freeMilliCPU := f.node.allocatable.MilliCPU - f.node.taken[f.horizon].MilliCPU
+	return Cost{Major: int64(min(len(f.node.Cards), 1)), Minor: -freeMilliCPU / freePercent}
 }
 
 // left returns the memory and cores that a card would still have free.

@@ -25,6 +25,11 @@ func TestAPodWithNoCardKeepsOutOfTheirWay(t *testing.T) {
 	}
 }
 
+func TestAPodWithNoCardTakesCPUThatNoFreeCardNeeds(t *testing.T) {
+	l := ledgerOf(nodeOf("a", 16, 16).withCPUs(64), nodeOf("b", 16).withCPUs(8)).holding("b/0", 16, 0)
+	assert.Equal(t, "b", l.where("best-fit", podOf().cpus(6)))
+}
+
 func TestCardsThatAreLinkedComeFirstUnderEveryPolicy(t *testing.T) {
 	nvlink := func(i int, card *CardSpec) { card.NVLinkPeers = map[int][]int{1: {3}}[i] }
 	pcie := func(i int, card *CardSpec) { card.SwitchPeers = map[int][]int{0: {2}}[i] }
