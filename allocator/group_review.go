@@ -18,14 +18,12 @@ func (a *Allocator) groupChanged(g *group) {
 
 func (a *Allocator) reviewGroups() {
 	// A review may evict, which adds to the list.
-	for i := 0; i < len(a.changedGroups); i++ {
-		g := a.changedGroups[i]
-		g.changed = false
+	for len(a.changedGroups) > 0 {
+		g := a.changedGroups[0]
+		a.changedGroups, g.changed = a.changedGroups[1:], false
 		a.news++
 		a.review(g)
 	}
-	clear(a.changedGroups)
-	a.changedGroups = a.changedGroups[:0]
 }
 
 // review brings a group's clocks and lines into step with its members.

@@ -145,7 +145,7 @@ func (a *Allocator) fairerThan(j *job, h *hold) bool {
 		j.lead.eviction >= MayReclaim && a.mayReclaim(q, cost, h.queue, Totals{})
 }
 
-// moveIntoHold places a gang exactly where room was held for it, which a fresh search might not find again.
+// moveIntoHold places a job exactly where room was held for it, which a fresh search might not find again.
 func (t *trial) moveIntoHold(j *job) bool {
 	if j.hold == nil {
 		return false
@@ -153,7 +153,7 @@ func (t *trial) moveIntoHold(j *job) bool {
 	start := t.checkpoint()
 	for _, s := range j.hold.spots {
 		p, node := s.pod, t.ledger.Node(s.claim.Node)
-		if p.group != j.gang || !j.needs(p) || node == nil || !t.ledger.Admits(p.shape, node, s.shares) ||
+		if !slices.Contains(j.lines, p.line) || !j.needs(p) || node == nil || !t.ledger.Admits(p.shape, node, s.shares) ||
 			p.exceeds(s.shares) != nil || t.judge(p).reject(node) != "" {
 			break
 		}

@@ -7,9 +7,8 @@ import "time"
 type need uint8
 
 const (
-	forNothing need = iota
 	// forRoom is met when a pod leaves, or a hold ends.
-	forRoom
+	forRoom need = iota
 	// forNodes is for what would not fit even in an empty cluster.
 	forNodes
 	// forRules is met by any pod that comes or goes, so those wakes are spaced out.

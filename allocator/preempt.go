@@ -12,6 +12,9 @@ const maxReprieveWork = 10000
 // It returns the job, which then has a line of its own, and whether disruption budgets stood in its way.
 func (a *Allocator) preempt(j *job) (_ *job, heldBack bool) {
 	promised := j.hold != nil && j.hold.promised
+	if promised && a.promiseStands(j) {
+		return j, false
+	}
 	nominated := slices.ContainsFunc(j.candidates, func(p *pod) bool { return p.Nominated })
 	if !promised && !nominated && (!a.hasPrey(j) || !a.due(j, &j.victims)) {
 		return j, false
@@ -42,6 +45,23 @@ func (a *Allocator) preempt(j *job) (_ *job, heldBack bool) {
 		}
 	}
 	return j, false
+}
+
+// promiseStands reports whether the job will fit its hold once the pods that are leaving those nodes have gone.
+func (a *Allocator) promiseStands(j *job) bool {
+	t := &trial{Allocator: a}
+	defer t.rollback(0)
+	t.lift(a.yieldsTo(j))
+	for _, s := range j.hold.spots {
+		if node := a.ledger.Node(s.claim.Node); node != nil {
+			for _, claim := range slices.Clone(node.Claims()) {
+				if p, ok := claim.Owner.(*pod); ok && p.state == leaving {
+					t.remove(p)
+				}
+			}
+		}
+	}
+	return t.moveIntoHold(j)
 }
 
 // hasPrey is a quick test of whether the job may evict any pod at all.
@@ -92,7 +112,7 @@ func (r *raid) plan() ([]spot, []*pod) {
 	for _, p := range goners {
 		r.remove(p)
 	}
-	if r.assemble(r.job, way{}) == nil || r.moveIntoHold(r.job) {
+	if r.assemble(r.job, way{}) == nil {
 		return r.spots(), nil
 	}
 
@@ -120,7 +140,7 @@ func (r *raid) plan() ([]spot, []*pod) {
 	// What one member's victims freed may have made another's needless.
 	if len(spots) > 1 && len(spots)*len(targets) <= maxReprieveWork {
 		slices.SortStableFunc(targets, r.leastImportantFirst)
-		for i := len(targets) - 1; i >= 0; i-- {
+		for i := range slices.Backward(targets) {
 			r.rollback(start)
 			fewer := slices.Delete(slices.Clone(targets), i, i+1)
 			if r.takeAll(fewer) && len(r.victims) < len(victims) && r.assemble(r.job, way{}) == nil {

@@ -65,11 +65,11 @@ func (s *contender) cpu() time.Duration {
 	const tick = 10 * time.Millisecond
 	stat, _ := os.ReadFile(filepath.Join("/proc", strconv.Itoa(s.PID()), "stat"))
 	_, afterName, _ := strings.Cut(string(stat), ") ")
-	var user, system time.Duration
+	var user, system int64
 	if fields := strings.Fields(afterName); len(fields) > 12 {
 		_, _ = fmt.Sscan(fields[11]+" "+fields[12], &user, &system)
 	}
-	return (user + system) * tick
+	return time.Duration(user+system) * tick
 }
 
 // peakMiB returns the most memory that has been resident.

@@ -38,6 +38,16 @@ func TestOfTwoInterleavedGangsOneBindsAndTheOtherAsksForNodes(t *testing.T) {
 	c.allBound(second)
 }
 
+func TestEveryMemberAsksForNodesWhenThereAreNone(t *testing.T) {
+	c := newCluster(t)
+	members := c.pods("m", 3, 16, gang("g", 3))
+	for _, pod := range members {
+		c.waits(pod, api.ReasonUnschedulable, "the cluster has no nodes")
+	}
+	c.node("bought", cards(16, 16, 16))
+	c.allBound(members)
+}
+
 func TestServersSpreadAndWorkersGatherWithStatusAlongTheWay(t *testing.T) {
 	c := newCluster(t)
 	servers := c.pods("ps", 2, 0, inGroup("resnet"), label(api.LabelTaskGroup, "ps"))

@@ -71,6 +71,19 @@ func TestQueuesCanBeRequiredClosedOrBroken(t *testing.T) {
 	require.Equal(t, "open", c.bound(unlabelled).Queue)
 }
 
+func TestCoreHeavyAndMemoryHeavyTenantsGetEqualSharesHoweverTheySplitTheirWork(t *testing.T) {
+	c := newCluster(t)
+	c.scheduler.Stop()
+	c.node("n", cards(100))
+	c.queue("cores", v1alpha1.QueueSpec{})
+	c.queue("memory", v1alpha1.QueueSpec{})
+	coreHeavy := c.pods("many-jobs", 12, 2, inQueue("cores"), limit(api.ResourceCores, "10"))
+	memoryHeavy := c.pods("one-job", 12, 10, inQueue("memory"), limit(api.ResourceCores, "2"), gang("g", 1))
+	c.startScheduler()
+	c.awaitCount(coreHeavy, running, 8)
+	c.awaitCount(memoryHeavy, running, 8)
+}
+
 func TestEqualQueuesThatArriveInTurnConvergeToThirds(t *testing.T) {
 	c := newCluster(t)
 	c.node("n", cards(10, 10, 10))

@@ -47,6 +47,8 @@ type binder struct {
 	queue workqueue.TypedInterface[*binding]
 	// queued counts the bindings that wait for a worker or have one.
 	queued atomic.Int64
+	// lastAdded is when a binding was last queued, in Unix nanoseconds.
+	lastAdded atomic.Int64
 	// inDoubt counts the Bindings that were sent, and may yet land unseen.
 	inDoubt atomic.Int64
 	// slow tracks the bindings that wait for volumes or for a fence, each in its own goroutine.
@@ -59,6 +61,7 @@ func (b *binder) room() int { return maxQueuedBinds - int(b.queued.Load()) }
 
 func (b *binder) add(job *binding) {
 	b.queued.Add(1)
+	b.lastAdded.Store(time.Now().UnixNano())
 	b.queue.Add(job)
 }
 
@@ -170,10 +173,11 @@ func pause(ctx context.Context, job *binding, delay time.Duration) bool {
 	return false
 }
 
-// awaitLull returns when no bind is queued, or after longestLull.
+// awaitLull returns when no bind is queued or has just been, or after longestLull.
 func (b *binder) awaitLull(ctx context.Context) {
 	const step = longestLull / 10
-	for waited := time.Duration(0); waited < longestLull && b.queued.Load() > 0 && ctx.Err() == nil; waited += step {
+	busy := func() bool { return b.queued.Load() > 0 || time.Since(time.Unix(0, b.lastAdded.Load())) < step }
+	for waited := time.Duration(0); waited < longestLull && busy() && ctx.Err() == nil; waited += step {
 		time.Sleep(step)
 	}
 }
