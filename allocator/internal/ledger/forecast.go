@@ -37,8 +37,8 @@ func (l *Ledger) Learn() {
 	then, now := l.forecast.basis, l.basis()
 	news := max(now.seen-then.seen, now.claims-then.claims, then.claims-now.claims)
 	resized := max(now.cards-then.cards, then.cards-now.cards) > then.cards/cardsPerNews
-	// While the history is short, a little more of it changes much.
-	enough := min(then.seen/4+1, max(now.cards/cardsPerNews, minNews))
+	// A history that has doubled is news in a cluster of any size.
+	enough := min(then.seen, max(now.cards/cardsPerNews, minNews))
 	if now.seen >= minHistory && (news >= enough || resized) {
 		l.forecast.due, l.forecast.basis = true, now
 	}
