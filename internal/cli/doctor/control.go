@@ -14,6 +14,7 @@ import (
 	"github.com/kerf-sh/kerf/api"
 	"github.com/kerf-sh/kerf/api/v1alpha1"
 	"github.com/kerf-sh/kerf/internal/cli/cluster"
+	"github.com/kerf-sh/kerf/internal/cli/overview"
 	"github.com/kerf-sh/kerf/internal/units"
 )
 
@@ -70,7 +71,7 @@ func (e *examination) checkScheduler(ctx context.Context) string {
 		return "the leader is " + *leases.Items[i].Spec.HolderIdentity
 	}
 	for _, pod := range e.snapshot.Pods {
-		if component(pod) == "scheduler" && pod.Status.Phase == corev1.PodRunning && slices.Contains(pod.Spec.Containers[0].Args, "--leader-elect=false") {
+		if overview.Component(pod) == "scheduler" && pod.Status.Phase == corev1.PodRunning && slices.Contains(pod.Spec.Containers[0].Args, "--leader-elect=false") {
 			return nameOf(pod) + " is running, with no leader election"
 		}
 	}

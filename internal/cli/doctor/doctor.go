@@ -95,18 +95,10 @@ func (e *examination) livePods() []*corev1.Pod {
 	})
 }
 
-// component names the part of Kerf that the pod runs, or nothing.
-func component(pod *corev1.Pod) string {
-	if pod.Labels["app.kubernetes.io/name"] != "kerf" {
-		return ""
-	}
-	return pod.Labels["app.kubernetes.io/component"]
-}
-
 // logsOf is the command that shows a component's logs.
 func (e *examination) logsOf(name string) string {
 	namespace := "NAMESPACE"
-	if i := slices.IndexFunc(e.snapshot.Pods, func(pod *corev1.Pod) bool { return component(pod) != "" }); i >= 0 {
+	if i := slices.IndexFunc(e.snapshot.Pods, func(pod *corev1.Pod) bool { return overview.Component(pod) != "" }); i >= 0 {
 		namespace = e.snapshot.Pods[i].Namespace
 	}
 	return fmt.Sprintf("`kubectl logs -n %s -l app.kubernetes.io/name=kerf,app.kubernetes.io/component=%s`", namespace, name)

@@ -29,7 +29,7 @@ func hasHardware(node *corev1.Node) bool {
 func (e *examination) checkDriver(ctx context.Context) string {
 	plugins := map[string]bool{}
 	for _, pod := range e.snapshot.Pods {
-		plugins[pod.Spec.NodeName] = plugins[pod.Spec.NodeName] || component(pod) == "device-plugin"
+		plugins[pod.Spec.NodeName] = plugins[pod.Spec.NodeName] || overview.Component(pod) == "device-plugin"
 	}
 	var withCards int
 	var silent, unserved []string

@@ -73,11 +73,12 @@ func Of(snapshot *cluster.Snapshot) *Overview {
 	o := &Overview{Cluster: snapshot.Name, Notes: snapshot.Notes(), Nodes: nodesOf(snapshot)}
 	cards := cardsByPlace(o.Nodes)
 	var grants []heldGrant
+	factors := volcanoFactors(snapshot.Pods)
 	for _, pod := range snapshot.Pods {
 		if pod.Spec.NodeName == "" || api.Finished(pod) {
 			continue
 		}
-		if grant, err := GrantOf(pod); err == nil {
+		if grant, err := grantOf(pod, factors[pod.Spec.NodeName]); err == nil {
 			grants = append(grants, heldGrant{pod, grant})
 		}
 	}

@@ -87,6 +87,10 @@ func TestAPodTakenOverFromVolcanoIsATenant(t *testing.T) {
 	pod.Spec.NodeName, pod.Spec.Containers[0].Resources.Limits = "n", clustertest.Resources("cpu=1")
 	pod.Spec.Containers[0].Resources.Limits["volcano.sh/vgpu-number"] = *pod.Spec.Containers[0].Resources.Limits.Cpu()
 	assert.Equal(t, amount(3, 20), overview.Of(c.Snapshot()).Nodes[0].Cards[0].Granted)
+
+	plugin := c.Pod("plugin", "").Label("app.kubernetes.io/name", "kerf").Label("app.kubernetes.io/component", "device-plugin")
+	plugin.Spec.NodeName, plugin.Spec.Containers[0].Args = "n", []string{"--compat=volcano", "--compat-volcano-memory-factor=10"}
+	assert.Equal(t, amount(30, 20), overview.Of(c.Snapshot()).Nodes[0].Cards[0].Granted)
 }
 
 func TestUseWithNoGrantShowsOnTheCard(t *testing.T) {

@@ -2,7 +2,6 @@ package overview
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"slices"
 	"strconv"
@@ -10,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kerf-sh/kerf/api"
-	"github.com/kerf-sh/kerf/internal/compat"
 )
 
 // A Pod is one that holds cards, with its amounts summed over them.
@@ -27,18 +25,6 @@ type Pod struct {
 
 	running bool
 	tenants []*Tenant
-}
-
-// GrantOf returns a bound pod's grant, or what Volcano vGPU or HAMi gave it before Kerf took its node over.
-func GrantOf(pod *corev1.Pod) (api.Grant, error) {
-	grant, err := api.GrantOf(pod)
-	if errors.Is(err, api.ErrNoGrant) {
-		former := compat.Options{Dialects: []compat.Dialect{compat.Volcano, compat.HAMi}}
-		if adopted, _, err := former.Adopt(pod); err == nil && len(adopted.Containers) > 0 {
-			return adopted, nil
-		}
-	}
-	return grant, err
 }
 
 type heldGrant struct {

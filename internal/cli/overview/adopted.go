@@ -1,0 +1,52 @@
+package overview
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kerf-sh/kerf/api"
+	"github.com/kerf-sh/kerf/internal/compat"
+)
+
+// GrantOf returns a bound pod's grant, or what Volcano vGPU or HAMi gave it before Kerf took its node over.
+// It knows no memory factor, so read sizes from an Overview.
+func GrantOf(pod *corev1.Pod) (api.Grant, error) { return grantOf(pod, 1) }
+
+func grantOf(pod *corev1.Pod, volcanoFactor int64) (api.Grant, error) {
+	grant, err := api.GrantOf(pod)
+	if errors.Is(err, api.ErrNoGrant) {
+		former := compat.Options{Dialects: []compat.Dialect{compat.Volcano, compat.HAMi}, VolcanoMemoryFactor: volcanoFactor}
+		if adopted, _, err := former.Adopt(pod); err == nil && len(adopted.Containers) > 0 {
+			return adopted, nil
+		}
+	}
+	return grant, err
+}
+
+// volcanoFactors returns, by node, the memory factor that its device plugin was given.
+// Volcano records a pod's memory in units of that factor, where HAMi records MiB.
+func volcanoFactors(pods []*corev1.Pod) map[string]int64 {
+	factors := map[string]int64{}
+	for _, pod := range pods {
+		if Component(pod) != "device-plugin" || api.Finished(pod) {
+			continue
+		}
+		for _, arg := range pod.Spec.Containers[0].Args {
+			if text, ok := strings.CutPrefix(arg, "--compat-volcano-memory-factor="); ok {
+				factors[pod.Spec.NodeName], _ = strconv.ParseInt(text, 10, 32) // The plugin refuses to start on a bad one.
+			}
+		}
+	}
+	return factors
+}
+
+// Component names the part of Kerf that the pod runs, or nothing.
+func Component(pod *corev1.Pod) string {
+	if pod.Labels["app.kubernetes.io/name"] != "kerf" {
+		return ""
+	}
+	return pod.Labels["app.kubernetes.io/component"]
+}
