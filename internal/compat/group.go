@@ -26,7 +26,15 @@ const (
 )
 
 // absurdAmount passes a CRD's pattern, and can keep the parser of quantities busy for hours.
-var absurdAmount = regexp.MustCompile(`"[-+0-9.]+[eE][-+]?[0-9]{4,}"`)
+var absurdAmount = regexp.MustCompile(`" *[-+0-9.]+[eE][-+]?[0-9]{4,} *"`)
+
+// CheckAmounts refuses JSON that holds an amount with an absurd exponent. Call it before any is read as a quantity.
+func CheckAmounts(text []byte) error {
+	if amount := absurdAmount.Find(text); amount != nil {
+		return fmt.Errorf("%s is out of range", amount)
+	}
+	return nil
+}
 
 // A Group is a foreign gang in Kerf's words.
 type Group struct {
@@ -50,10 +58,7 @@ func (n *notes) warn(format string, args ...any) {
 // readSpec decodes the object's spec, and warns of each field that is set and is not one of the known.
 func (n *notes) readSpec(object *unstructured.Unstructured, into any, known ...string) error {
 	text, err := json.Marshal(object.Object["spec"])
-	if amount := absurdAmount.Find(text); amount != nil {
-		return fmt.Errorf("spec: %s is out of range", amount)
-	}
-	if err == nil {
+	if err = cmp.Or(err, CheckAmounts(text)); err == nil {
 		err = json.Unmarshal(text, into)
 	}
 	if err != nil {

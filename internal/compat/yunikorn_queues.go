@@ -39,6 +39,9 @@ type yunikornNode struct {
 }
 
 func (n *yunikornNode) UnmarshalJSON(text []byte) error {
+	if err := CheckAmounts(text); err != nil {
+		return err
+	}
 	type known yunikornNode
 	if err := json.Unmarshal(text, (*known)(n)); err != nil {
 		return err

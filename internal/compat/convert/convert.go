@@ -126,7 +126,11 @@ func (c *conversion) add(file string, node *yaml.Node) error {
 		}
 		return nil
 	}
-	noteSelectors(expand(node), false, c.selected)
+	expanded := expand(node)
+	if err := checkAmounts(expanded, false); err != nil {
+		return err
+	}
+	noteSelectors(expanded, false, c.selected)
 	c.documents = append(c.documents, document{file: file, node: node, object: object})
 	return nil
 }

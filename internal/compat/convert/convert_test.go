@@ -123,6 +123,28 @@ func TestInputThatIsNotManifestsSaysWhy(t *testing.T) {
 	}
 }
 
+func TestAnAbsurdAmountIsRefusedBeforeItIsParsed(t *testing.T) {
+	_, _, err := run(strings.Replace(hamiPod, "4096", `"1e-999999999"`, 1))
+	require.ErrorContains(t, err, `line 14: "1e-999999999" is out of range`)
+
+	_, notes, err := run(`{apiVersion: v1, kind: ConfigMap, metadata: {name: yunikorn-configs},
+  data: {queues.yaml: 'partitions: [{queues: [{name: a, resources: {max: {memory: "1e-999999999"}}}]}]'}}`)
+	require.NoError(t, err)
+	require.Len(t, notes, 1)
+	assert.Contains(t, notes[0].Text, "is out of range")
+
+	_, _, err = run(strings.Replace(hamiPod, "name: server", `labels: {commit: "12e3456"}`, 1))
+	assert.NoError(t, err)
+}
+
+func TestAGroupInADialectThatWasNotChosenStays(t *testing.T) {
+	file := convert.File{Text: []byte(hamiPod + "  schedulingGroup: {podGroupName: a}\n")}
+	converted, _, err := convert.Files(compat.Options{Dialects: []compat.Dialect{compat.HAMi}}, file)
+	require.NoError(t, err)
+	assert.Contains(t, string(converted), "kerf.sh/vgpu-memory")
+	assert.Contains(t, string(converted), "podGroupName: a")
+}
+
 func FuzzFiles(f *testing.F) {
 	f.Add(hamiPod)
 	f.Add("{apiVersion: a/v1, kind: A, x: &t {spec: {schedulerName: volcano, containers: [null]}}, y: {<<: *t}}")

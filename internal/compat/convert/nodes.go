@@ -2,12 +2,16 @@ package convert
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/kerf-sh/kerf/internal/compat"
 )
 
 // decode reads a node into one of Kubernetes's types, which know only JSON.
@@ -150,6 +154,23 @@ func noteSelectors(node *yaml.Node, inside bool, into map[string]bool) {
 		isValue := node.Kind == yaml.MappingNode && i%2 == 1
 		noteSelectors(child, inside || isValue && strings.HasSuffix(strings.ToLower(node.Content[i-1].Value), "selector"), into)
 	}
+}
+
+// checkAmounts looks only where pods and quotas keep amounts, since a commit's hash can look like an absurd one.
+func checkAmounts(node *yaml.Node, inside bool) error {
+	if inside && node.Kind == yaml.ScalarNode {
+		if err := compat.CheckAmounts([]byte(strconv.Quote(node.Value))); err != nil {
+			return fmt.Errorf("line %d: %w", node.Line, err)
+		}
+	}
+	keys := []string{"limits", "requests", "overhead", "sizeLimit", "divisor", "hard", "used"}
+	for i, child := range node.Content {
+		isValue := node.Kind == yaml.MappingNode && i%2 == 1
+		if err := checkAmounts(child, inside || isValue && slices.Contains(keys, node.Content[i-1].Value)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func joinComments(first, second string) string {

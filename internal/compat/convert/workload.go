@@ -75,7 +75,9 @@ func (c *conversion) template(d document, root, node *yaml.Node, before *corev1.
 	update(node, before.Labels, after.Labels, text, "metadata", "labels")
 	update(node, before.Annotations, after.Annotations, text, "metadata", "annotations")
 	set(node, text(after.Spec.SchedulerName), "spec", "schedulerName")
-	remove(node, "spec", "schedulingGroup")
+	if c.dialects.Enabled(compat.Coscheduling) {
+		remove(node, "spec", "schedulingGroup")
+	}
 	updateContainers(field(node, "spec", "initContainers"), before.Spec.InitContainers, after.Spec.InitContainers)
 	updateContainers(field(node, "spec", "containers"), before.Spec.Containers, after.Spec.Containers)
 
