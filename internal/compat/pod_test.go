@@ -228,3 +228,27 @@ func TestBadFlagsAreRefused(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+func FuzzPod(f *testing.F) {
+	f.Add(true, "scheduling.volcano.sh/group-min-member", " 3")
+	f.Add(true, "scheduling.k8s.io/group-name", "Job_1")
+	f.Add(false, "nvidia.com/use-gputype", "NVIDIA-A100, ,NVIDIA-")
+	f.Add(false, "hami.io/gpu-scheduler-policy", "binpack,mutex")
+	f.Add(false, "nvidia.com/numa-bind", "yes")
+	f.Add(false, "yunikorn.apache.org/queue", "root..A")
+	f.Fuzz(func(t *testing.T, volcano bool, key, value string) {
+		card := hamiCard
+		if volcano {
+			card = volcanoCard
+		}
+		written := pod(t, "", card, "")
+		written.Annotations = map[string]string{key: value}
+		translated := written.DeepCopy()
+		if _, err := all().Pod(translated, nil); err != nil {
+			require.True(t, equality.Semantic.DeepEqual(written, translated), "a refused pod is left as it was")
+			return
+		}
+		require.Equal(t, api.SchedulerName, translated.Spec.SchedulerName)
+		translate(t, all(), translated)
+	})
+}
