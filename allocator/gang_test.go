@@ -217,3 +217,15 @@ func TestMaxRetryWaitsOutItsInterval(t *testing.T) {
 	w.pass(time.Second)
 	require.NotEmpty(t, w.running("m"))
 }
+
+func TestAGangThatIsEvictedWholeBeginsItsWaitAnew(t *testing.T) {
+	w := newWorld(t, allocator.Config{}, node("n", 16))
+	w.SetGroup(allocator.Group{ID: "g", MinMember: 2, Patience: allocator.Patience{MaxPending: time.Hour}})
+	w.createMany("m", 3, memory(8), in("g"))
+	w.pass(2 * time.Hour)
+	w.create("urgent", memory(16), priority(10))
+	converge(w)
+	w.requireWait("m-2", allocator.Unschedulable, "0 of 2 members fit")
+	w.pass(time.Hour)
+	w.requireWait("m-2", allocator.GroupFailed, "gave up after waiting 1h0m0s")
+}

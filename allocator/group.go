@@ -24,9 +24,12 @@ type group struct {
 
 	// waitingSince and releaseAt are zero unless the gang is below its minimum.
 	waitingSince, releaseAt time.Time
-	attempts                int
-	nextAttempt             time.Time
-	failure                 string
+	// ran says that the gang had its minimum when it was last reviewed, and brokeAt is when that last ceased.
+	ran         bool
+	brokeAt     time.Time
+	attempts    int
+	nextAttempt time.Time
+	failure     string
 	// failedWith holds the members that met the failure and still wait. It is nil until the failure is reviewed.
 	failedWith map[*pod]struct{}
 }

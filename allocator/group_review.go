@@ -35,7 +35,10 @@ func (a *Allocator) review(g *group) {
 			r.retired = 0
 		}
 	}
-	if g.complete() || g.waiting == 0 {
+	if g.ran && !g.complete() {
+		g.brokeAt = a.now
+	}
+	if g.ran = g.placed > 0 && g.complete(); g.complete() || g.waiting == 0 {
 		a.stopWaiting(g)
 	} else {
 		a.keepWaiting(g)
@@ -101,9 +104,7 @@ func (a *Allocator) keepWaiting(g *group) {
 				g.waitingSince = created
 			}
 		}
-		if g.waitingSince.Before(g.spec.Created) {
-			g.waitingSince = g.spec.Created
-		}
+		g.waitingSince = slices.MaxFunc([]time.Time{g.waitingSince, g.spec.Created, g.brokeAt}, time.Time.Compare)
 	}
 	if limit := g.spec.Patience.MaxPending; limit > 0 && g.failure == "" {
 		if deadline := g.waitingSince.Add(limit); a.now.Before(deadline) {
