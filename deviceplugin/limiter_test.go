@@ -73,6 +73,31 @@ func TestAContainerKeepsItsLimiterAcrossAnUpgradeWithTheAPIServerAway(t *testing
 	require.Equal(t, "release 1", n.limiterFile(held, "libkerf.so"))
 }
 
+func TestAnOldLibraryGoesWithItsLastPod(t *testing.T) {
+	t.Parallel()
+	n := simulatedNode(t)
+	old := n.serve(n.bind("old", app("main", 1024, 0)))[0]
+	awaitLibraries := func(want ...string) {
+		n.await(func(t *assert.CollectT) {
+			paths, _ := filepath.Glob(n.path("state/limiter/lib/*"))
+			var releases []string
+			for _, path := range paths {
+				content, _ := os.ReadFile(path)
+				releases = append(releases, string(content))
+			}
+			assert.ElementsMatch(t, want, releases)
+		})
+	}
+	for _, release := range []string{"release 2", "release 3"} {
+		n.stop()
+		n.write("libkerf.so", release)
+		n.start()
+	}
+	awaitLibraries("release 1", "release 3")
+	n.forceDelete(old.pod)
+	awaitLibraries("release 3")
+}
+
 func TestALostStateDirectoryIsRebuiltBeforeAContainerStarts(t *testing.T) {
 	t.Parallel()
 	n := simulatedNode(t)

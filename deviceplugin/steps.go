@@ -55,5 +55,8 @@ func (p *plugin) sweep(ctx context.Context) error {
 		return ctx.Err()
 	}
 	defer p.reoffer.pull() // Slots and cards may have been kept for the pods that ended.
-	return p.records.Sweep(ctx, p.view, p.store)
+	if err := p.records.Sweep(ctx, p.view, p.store); err != nil {
+		return err
+	}
+	return p.store.Prune(append(p.records.Libraries(), p.slots.Library)...)
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -45,7 +46,7 @@ func (s Store) Install(source string) (string, error) {
 		return "", fmt.Errorf("install the limiter: %w", err)
 	}
 	digest := sha256.Sum256(content)
-	library := filepath.Join(s.Root, "lib", fmt.Sprintf("libkerf-%x.so", digest[:8]))
+	library := filepath.Join(s.librariesDir(), fmt.Sprintf("libkerf-%x.so", digest[:8]))
 	if err := os.MkdirAll(filepath.Dir(library), 0o755); err != nil {
 		return "", fmt.Errorf("install the limiter: %w", err)
 	}
@@ -53,6 +54,20 @@ func (s Store) Install(source string) (string, error) {
 		return "", fmt.Errorf("install the limiter: %w", err)
 	}
 	return library, nil
+}
+
+// Prune removes every installed library but those named. A container's own hard link to one outlasts this.
+func (s Store) Prune(keep ...string) error {
+	entries, err := os.ReadDir(s.librariesDir())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		if library := filepath.Join(s.librariesDir(), entry.Name()); !slices.Contains(keep, library) {
+			err = errors.Join(err, os.Remove(library))
+		}
+	}
+	return err
 }
 
 // Pods lists the pods that have files in the store.
@@ -88,6 +103,8 @@ func (s Store) containers() ([]Container, error) {
 	}
 	return containers, err
 }
+
+func (s Store) librariesDir() string { return filepath.Join(s.Root, "lib") }
 
 func (s Store) podsDir() string { return filepath.Join(s.Root, "pods") }
 

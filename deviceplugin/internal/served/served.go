@@ -103,6 +103,15 @@ func (r *Records) Slots() []string {
 	return ids
 }
 
+// Libraries returns the limiters from which some container's files may have to be restored.
+func (r *Records) Libraries() []string {
+	var paths []string
+	for _, record := range r.All() {
+		paths = append(paths, record.Limiter)
+	}
+	return paths
+}
+
 // InUse reports whether some container holds a share of the card.
 func (r *Records) InUse(uuid string) bool {
 	return slices.ContainsFunc(r.All(), func(record Record) bool {
