@@ -77,3 +77,15 @@ func TestWithNoDialectOnNoOtherResourceIsTouched(t *testing.T) {
 	n.runHAMiPod("old", "GPU-old-0")
 	require.Never(t, func() bool { return n.kubelet.plugin(hamiCards).client != nil }, 1500*time.Millisecond, 50*time.Millisecond)
 }
+
+func TestACardThatHAMiCordonedTakesNoNewPods(t *testing.T) {
+	t.Parallel()
+	n := simulatedNode(t, "--compat=hami")
+	n.awaitFaults("", "")
+	n.patch(`{"metadata":{"annotations":{"hami.io/device-cordon":"GPU-elsewhere, ` + n.cards(t)[1].UUID + `"}}}`)
+	n.awaitFaults("", "hami.io/device-cordon")
+	n.awaitEvent("CardUnhealthy", "hami.io/device-cordon")
+
+	n.patch(`{"metadata":{"annotations":{"hami.io/device-cordon":null}}}`)
+	n.awaitFaults("", "")
+}

@@ -24,7 +24,7 @@ func (p *plugin) makeOffer(ctx context.Context) error {
 	state := p.tracker.State()
 	next := offer.Make(offer.Inputs{
 		State: state, Settings: settings, Simulated: p.options.driver.Simulated != "",
-		InUse: p.records.InUse, CDIDirs: p.options.cdiDirs,
+		InUse: p.records.InUse, Cordons: p.options.dialects.Cordons(node), CDIDirs: p.options.cdiDirs,
 	})
 	// The cards of the last run are good enough for the kubelet, which will not wait for the driver.
 	if !state.Surveyed {

@@ -16,6 +16,7 @@ const (
 	hamiCardPolicy = "hami.io/gpu-scheduler-policy"
 	hamiNodePolicy = "hami.io/node-scheduler-policy"
 	hamiNUMABind   = "nvidia.com/numa-bind"
+	hamiCordon     = "hami.io/device-cordon"
 
 	hamiPriority corev1.ResourceName = "nvidia.com/priority"
 )
@@ -109,4 +110,16 @@ func (t *translation) hamiPolicy() {
 	})
 	offerAll(hamiNodePolicy, map[string]string{"binpack": "best-fit", "spread": "idle-first"})
 	t.setAnnotation(api.AnnotationPolicy, chosen, chosenBy)
+}
+
+// Cordons returns, by UUID, why each card that the node's operator closed in HAMi's words takes no new pods.
+func (o Options) Cordons(node *corev1.Node) map[string]string {
+	if !o.Enabled(HAMi) {
+		return nil
+	}
+	causes := map[string]string{}
+	for _, uuid := range commaList(node.Annotations[hamiCordon]) {
+		causes[uuid] = "it is listed in the node's annotation " + hamiCordon
+	}
+	return causes
 }

@@ -2,6 +2,7 @@
 package offer
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -27,6 +28,8 @@ type Inputs struct {
 	Simulated bool
 	// InUse reports whether a pod holds a share of the card.
 	InUse func(uuid string) bool
+	// Cordons says, by UUID, why the operator closed a card to new pods.
+	Cordons map[string]string
 	// CDIDirs hold the CDI specifications that the container runtime reads.
 	CDIDirs []string
 }
@@ -43,10 +46,7 @@ func Make(in Inputs) Offer {
 	cdiFault := in.cdiFaults()
 	for _, card := range in.Cards {
 		about := fmt.Sprintf("card %d (%s) ", card.Index, card.UUID)
-		fault := card.Fault()
-		if fault == "" {
-			fault = cdiFault(card.UUID)
-		}
+		fault := cmp.Or(card.Fault(), cdiFault(card.UUID), in.Cordons[card.UUID])
 		switch leftOut := in.leftOut(card, len(offer.Cards)); {
 		case leftOut != "":
 			offer.notices[card.UUID] = notice{reasonLeftOut, about + "is left out: " + leftOut}
