@@ -4,17 +4,16 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/kerf-sh/kerf/api"
 	"github.com/kerf-sh/kerf/api/v1alpha1"
 	"github.com/kerf-sh/kerf/internal/cli/cluster"
 	"github.com/kerf-sh/kerf/internal/cli/overview"
+	"github.com/kerf-sh/kerf/internal/quota"
 	"github.com/kerf-sh/kerf/internal/units"
 )
 
@@ -92,14 +91,11 @@ func (e *examination) checkQuotas(ctx context.Context) string {
 		return ""
 	}
 	var trying []string
-	for _, quota := range quotas.Items {
-		for name := range quota.Spec.Hard {
-			if strings.HasPrefix(strings.TrimPrefix(strings.TrimPrefix(string(name), "requests."), "limits."), api.Prefix) {
-				trying = append(trying, quota.Namespace+"/"+quota.Name)
-				break
-			}
+	for i, each := range quotas.Items {
+		if len(quota.Miscounted(&quotas.Items[i])) > 0 {
+			trying = append(trying, each.Namespace+"/"+each.Name)
 		}
 	}
 	e.recordAll(Warning, trying, "ResourceQuotas on Kerf's resources, which cannot count cards times size", "Put the limit on a Queue instead.")
-	return "no ResourceQuota tries to count Kerf's resources"
+	return "no ResourceQuota miscounts Kerf's resources"
 }

@@ -3,9 +3,6 @@ package review
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -17,6 +14,7 @@ import (
 	"github.com/kerf-sh/kerf/api"
 	"github.com/kerf-sh/kerf/api/v1alpha1"
 	"github.com/kerf-sh/kerf/internal/compat"
+	"github.com/kerf-sh/kerf/internal/quota"
 )
 
 // Object checks PodGroups and Queues, Kerf's and foreign, and warns of ResourceQuotas that will not do what they seem to.
@@ -81,17 +79,14 @@ func (r Reviewer) checkQueue(ctx context.Context, request admission.Request) ([]
 }
 
 func (r Reviewer) checkQuota(request admission.Request) (warnings []string, err error) {
-	quota, _, err := decode[corev1.ResourceQuota](request)
+	object, _, err := decode[corev1.ResourceQuota](request)
 	if err != nil {
 		return nil, err
 	}
-	for _, key := range slices.Sorted(maps.Keys(quota.Spec.Hard)) {
-		// A count of shares is the one thing that adds up correctly.
-		if strings.Contains(string(key), api.Prefix+"vgpu") && key != "requests."+api.ResourceNumber {
-			warnings = append(warnings, fmt.Sprintf("%s will not hold: a ResourceQuota cannot count cards times size, percentages or whole cards; set a limit on a Queue", key))
-		}
+	for _, key := range quota.Miscounted(object) {
+		warnings = append(warnings, fmt.Sprintf("%s will not hold: a ResourceQuota cannot count cards times size, percentages or whole cards; set a limit on a Queue", key))
 	}
-	queue, _ := r.Dialects.QuotaQueue(request.Namespace, []corev1.ResourceQuota{*quota})
+	queue, _ := r.Dialects.QuotaQueue(request.Namespace, []corev1.ResourceQuota{*object})
 	return append(warnings, queue.Warnings...), nil
 }
 
