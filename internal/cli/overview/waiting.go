@@ -11,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kerf-sh/kerf/api"
-	"github.com/kerf-sh/kerf/api/v1alpha1"
 	"github.com/kerf-sh/kerf/internal/cli/cluster"
 	"github.com/kerf-sh/kerf/internal/units"
 )
@@ -75,7 +74,7 @@ func WaitOf(snapshot *cluster.Snapshot, pod *corev1.Pod) *Wait {
 	}
 	wait.Queue = pod.Labels[api.LabelQueue]
 	if object := cluster.Find(snapshot.Groups, pod.Namespace, group); object != nil {
-		wait.Queue, wait.MinMember = cmp.Or(object.Spec.Queue, wait.Queue), MinMember(object)
+		wait.Queue, wait.MinMember = cmp.Or(object.Spec.Queue, wait.Queue), object.Spec.Minimum()
 	}
 	if namespace := cluster.Find(snapshot.Namespaces, "", pod.Namespace); namespace != nil {
 		wait.Queue = cmp.Or(wait.Queue, namespace.Labels[api.LabelQueue])
@@ -91,15 +90,6 @@ func GroupName(pod *corev1.Pod) string {
 		return owner.Name
 	}
 	return name
-}
-
-// MinMember is how many of the group's pods must fit before any is bound.
-func MinMember(group *v1alpha1.PodGroup) int {
-	var roles int32
-	for _, role := range group.Spec.TaskGroups {
-		roles += role.MinMember
-	}
-	return int(max(group.Spec.MinMember, roles))
 }
 
 // Needs words what each container asks of the cards. It is empty for a pod that asks for none, or asks wrongly.

@@ -40,7 +40,7 @@ func (q *inquiry) groupNamed(namespace, name string) group {
 		}
 	}
 	if g.object != nil {
-		g.minMember = overview.MinMember(g.object)
+		g.minMember = g.object.Spec.Minimum()
 	}
 	return g
 }
