@@ -83,13 +83,26 @@ func (a *Allocator) mayReclaim(taker *queue, gained Totals, giver *queue, lost T
 			return false
 		}
 	}
-	for q := taker.parent; q != takerSide.parent; q = q.parent {
-		if q.guarantees(gained) {
+	return taker.guaranteedUpTo(takerSide, gained) ||
+		!giver.implicit && a.share(giverSide.settled()) > giverSide.fairShare()+tolerance &&
+			a.weightedShare(takerSide, gained)+tolerance < a.weightedShare(giverSide, Totals{})
+}
+
+// guaranteedUpTo reports whether one of the queues from the leaf up to top is guaranteed so much more.
+func (q *queue) guaranteedUpTo(top *queue, more Totals) bool {
+	for q = q.parent; q != top.parent; q = q.parent {
+		if q.guarantees(more) {
 			return true
 		}
 	}
-	return !giver.implicit && a.share(giverSide.settled()) > giverSide.fairShare()+tolerance &&
-		a.weightedShare(takerSide, gained)+tolerance < a.weightedShare(giverSide, Totals{})
+	return false
+}
+
+// overshoots reports whether a reclaim that no guarantee calls for would leave the giver the poorer of the two.
+func (a *Allocator) overshoots(taker *queue, gained Totals, giver *queue, lost Totals) bool {
+	takerSide, giverSide := fork(taker, giver)
+	return !taker.guaranteedUpTo(takerSide, gained) &&
+		a.weightedShare(giverSide, Totals{}.Minus(lost))+tolerance < a.weightedShare(takerSide, gained)
 }
 
 // tolerance keeps rounding from telling equal shares apart.

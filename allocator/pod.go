@@ -34,6 +34,8 @@ type pod struct {
 	claim        ledger.Claim
 	// since is when the pod began to leave or, if it is placed, when its eviction was last refused.
 	since time.Time
+	// graceUntil is set for a pod that started in room that was reserved for it.
+	graceUntil time.Time
 }
 
 // spareFor is how long a pod whose eviction was refused is left alone.

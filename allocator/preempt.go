@@ -94,7 +94,7 @@ type raid struct {
 	victims []*pod
 	// cardMiB is the size of card that the job's percentages are reckoned on.
 	cardMiB int64
-	// heldBack and sparedAny record that a budget, or a refused eviction, protected some pod.
+	// heldBack and sparedAny record that a budget, or a reprieve that will end, protected some pod.
 	heldBack, sparedAny bool
 }
 
@@ -206,7 +206,14 @@ func (r *raid) mayEvict(p *pod, lost Totals) bool {
 		return false
 	}
 	if !sameRealm(l.queue, p.queue) {
-		return l.eviction >= MayReclaim && r.mayReclaim(l.queue, r.job.leastCost(r.cardMiB), p.queue, lost)
+		cost := r.job.leastCost(r.cardMiB)
+		if l.eviction < MayReclaim || !r.mayReclaim(l.queue, cost, p.queue, lost) {
+			return false
+		}
+		// Or the small pods that a large job has just outwaited would evict it at once.
+		graced := r.now.Before(p.graceUntil) && r.overshoots(l.queue, cost, p.queue, lost)
+		r.sparedAny = r.sparedAny || graced
+		return !graced
 	}
 	if l.eviction < MayPreempt || p.priority() != l.priority {
 		return l.eviction == MayPreempt && p.priority() < l.priority

@@ -128,3 +128,21 @@ func TestAMoreImportantPodIgnoresAReservation(t *testing.T) {
 	require.NotEmpty(t, w.running("urgent"))
 	require.Empty(t, w.evicted)
 }
+
+func TestAJobThatWaitedForItsRoomGetsToRunBeforeItIsReclaimed(t *testing.T) {
+	w := newWorld(t, allocator.Config{}, node("a", cards(8, 16)...), node("b", cards(8, 16)...))
+	for _, name := range []string{"x", "y", "z"} {
+		w.SetQueue(allocator.Queue{Name: name, Reclaimable: true})
+	}
+	w.createMany("small-y", 32, memory(4), queue("y"))
+	w.createMany("small-z", 32, memory(4), queue("z"))
+	w.settle()
+	w.createMany("big", 8, memory(16), gang("g", 8), queue("x"))
+	w.settle()
+	require.LessOrEqual(t, churn(w, 500, memory(4), queue("y")), 64)
+	w.createMany("small-more", 8, memory(4), queue("z"))
+	w.pass(9 * time.Minute)
+	require.Len(t, w.running("big"), 8)
+	w.pass(2 * time.Minute)
+	require.Empty(t, w.running("big"), "half of the cluster is more than its fair share")
+}

@@ -165,6 +165,11 @@ func (a *Allocator) started(j *job, t *trial) {
 	if g := j.gang; g != nil && g.minimum() > 1 {
 		a.out.GangWaits = append(a.out.GangWaits, a.now.Sub(g.waitingSince))
 	}
+	if h := j.hold; h != nil && !h.promised {
+		for _, s := range t.spots() {
+			s.pod.graceUntil = a.now.Add(DefaultReservationTimeout)
+		}
+	}
 	t.commit()
 	j.victims = backoff{}
 	a.dropHold(j.waiter)
