@@ -18,8 +18,7 @@ func (a *Allocator) failed(j *job, m *miss) {
 		return
 	}
 	if m.limit != nil {
-		a.dropHold(j.waiter)
-		a.wait(j, reason, explain, forRoom)
+		a.heldByLimit(j, m.limit)
 		return
 	}
 	if m.byRules {
@@ -43,7 +42,7 @@ func (a *Allocator) failed(j *job, m *miss) {
 	if heldBack {
 		needs = append(needs, forRules)
 	}
-	if j.hold != nil && j.hold.promised {
+	if j.promised() {
 		a.wait(j, Preempting, j.hold.explain, forRoom)
 		return
 	}

@@ -123,7 +123,7 @@ func (a *Allocator) yieldsTo(j *job) func(*hold) bool {
 			return true
 		case h.promised:
 			return false
-		case j.hold != nil && j.hold.promised:
+		case j.promised():
 			return true
 		case h.repairing:
 			return false

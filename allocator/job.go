@@ -83,6 +83,8 @@ func (a *Allocator) muster(j *job) {
 	}
 }
 
+func (w *waiter) promised() bool { return w.hold != nil && w.hold.promised }
+
 func (j *job) done() bool {
 	if j.gang != nil {
 		return j.gang.complete()

@@ -11,7 +11,7 @@ const maxReprieveWork = 10000
 // preempt promises the job the room of pods that are leaving, and evicts others where that is not enough.
 // It returns the job, which then has a line of its own, and whether disruption budgets stood in its way.
 func (a *Allocator) preempt(j *job) (_ *job, heldBack bool) {
-	promised := j.hold != nil && j.hold.promised
+	promised := j.promised()
 	if promised && a.promiseStands(j) {
 		return j, false
 	}
@@ -117,7 +117,11 @@ func (r *raid) plan() ([]spot, []*pod) {
 	}
 
 	start := r.checkpoint()
-	var targets []*pod
+	targets, enough := r.reclaimQuota()
+	if !enough {
+		return nil, nil
+	}
+	forQuota := len(targets) > 0
 	m := r.fill(r.job, r.job.candidates, func(p *pod) *miss {
 		m := r.place(p, way{})
 		if m == nil || m.limit != nil {
@@ -137,8 +141,8 @@ func (r *raid) plan() ([]spot, []*pod) {
 	}
 	spots, victims := r.spots(), slices.Clone(r.victims)
 
-	// What one member's victims freed may have made another's needless.
-	if len(spots) > 1 && len(spots)*len(targets) <= maxReprieveWork {
+	// What was freed for one member, or for a limit, may have made other victims needless.
+	if (len(spots) > 1 || forQuota) && len(spots)*len(targets) <= maxReprieveWork {
 		slices.SortStableFunc(targets, r.leastImportantFirst)
 		for i := range slices.Backward(targets) {
 			r.rollback(start)

@@ -229,3 +229,28 @@ func TestBetweenEqualGroupsOnlyASurplusMoves(t *testing.T) {
 	require.Len(t, w.running("second"), 3)
 	require.Len(t, w.evicted, 3)
 }
+
+func TestAGuaranteeIsTakenBackUnderAParentsLimit(t *testing.T) {
+	for name, nodes := range map[string][]allocator.Node{
+		"with room to spare": {node("a", 8), node("b", 8), node("c", 8)},
+		"with none":          {node("a", 8)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, allocator.Config{}, nodes...)
+			w.SetQueue(allocator.Queue{Name: "parent", Limit: limit(allocator.CardMemoryMiB, 8*gib)})
+			for _, name := range []string{"x", "y"} {
+				w.SetQueue(allocator.Queue{Name: name, Parent: "parent", Reclaimable: true, Guarantee: allocator.Totals{allocator.CardMemoryMiB: 4 * gib}})
+			}
+			w.createMany("x", 10, memory(1), queue("x"))
+			w.settle()
+			w.createMany("y", 3, memory(2), queue("y"), gang("g", 2))
+			w.pass(time.Second)
+			w.requireWait("y-0", allocator.Preempting, "")
+			converge(w)
+			require.Len(t, w.running("y"), 2)
+			require.Len(t, w.running("x"), 4)
+			require.Len(t, w.evicted, 4)
+			w.requireWait("y-2", allocator.QueueLimit, "queue parent")
+		})
+	}
+}
