@@ -31,6 +31,9 @@ func (a *Allocator) withdraw(p *pod) {
 		if a.ledger.Node(p.claim.Node) != nil {
 			a.freed[p.claim.Node] = a.events
 		}
+		for q := p.queue; q != nil; q = q.parent {
+			q.freedAt = a.events
+		}
 	case succeeded:
 		if p.group != nil {
 			p.group.retire(p)

@@ -17,15 +17,15 @@ func (a *Allocator) failed(j *job, m *miss) {
 		a.countAttempt(j, reason)
 		return
 	}
+	if j.blockedAt == 0 {
+		j.blockedAt = a.events
+	}
 	if m.limit != nil {
 		a.heldByLimit(j, m.limit)
 		return
 	}
 	if m.byRules {
 		j = a.alone(j)
-	}
-	if j.blockedAt == 0 {
-		j.blockedAt = a.events
 	}
 	needs := []need{forRoom}
 	if m.byRules {

@@ -39,6 +39,9 @@ func (a *Allocator) setHold(j *job, spots []spot, promised bool) {
 		spots[i].claim.Until, spots[i].claim.Owner = ledger.Ever, h
 		h.totals = h.totals.Plus(spots[i].claim.Totals())
 	}
+	if len(spots) == 0 {
+		h.totals = j.leastCost(a.smallestCard())
+	}
 	if old := j.hold; old != nil {
 		if h.movedAt = old.movedAt; old.promised == promised {
 			h.since, h.until = old.since, old.until
@@ -89,6 +92,8 @@ func (a *Allocator) charge(h *hold, on bool) {
 	}
 	if h.promised {
 		h.queue.add(usage{promised: h.totals}, sign)
+	} else {
+		h.queue.add(usage{reserved: h.totals}, sign)
 	}
 }
 

@@ -31,8 +31,8 @@ type waiter struct {
 	restUntil time.Time
 	// possibleIn is the nodesEpoch in which the job was found to fit an empty cluster.
 	possibleIn uint64
-	// The two costly searches, for an arrangement and for victims, each back off while they fail.
-	arrangement, victims backoff
+	// The costly searches, for an arrangement, for victims and for a fit within limits, each back off while they fail.
+	arrangement, victims, quota backoff
 }
 
 type backoff struct {
@@ -84,6 +84,8 @@ func (a *Allocator) muster(j *job) {
 }
 
 func (w *waiter) promised() bool { return w.hold != nil && w.hold.promised }
+
+func (w *waiter) holdsRoom() bool { return w.hold != nil && len(w.hold.spots) > 0 }
 
 func (j *job) done() bool {
 	if j.gang != nil {

@@ -1,6 +1,10 @@
 package allocator
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/kerf-sh/kerf/allocator/internal/ledger"
+)
 
 // heldByLimit decides what a job does about a limit: it takes back what other queues have borrowed under it, or waits.
 func (a *Allocator) heldByLimit(j *job, limit *excess) {
@@ -14,8 +18,50 @@ func (a *Allocator) heldByLimit(j *job, limit *excess) {
 			needs = append(needs, forRules)
 		}
 	}
-	a.dropHold(j.waiter)
+	j = a.reserveQuota(j, limit)
 	a.wait(j, QueueLimit, func() string { return a.explain(j) }, needs...)
+}
+
+// reserveQuota keeps for the job what frees up under a limit, which smaller pods would otherwise take for ever.
+// Such a hold has no spots. It returns the job, which then has a line of its own.
+func (a *Allocator) reserveQuota(j *job, limit *excess) *job {
+	rival := func(h *hold) bool { return !h.promised && h != j.hold && h.queue.under(limit.queue) }
+	yields := a.yieldsTo(j)
+	isElastic := j.gang == nil && j.lead.group != nil
+	if isElastic || j.promised() || limit.more > limit.queue.spec.Limit[limit.resource] ||
+		slices.ContainsFunc(a.holds, func(h *hold) bool { return rival(h) && !yields(h) }) {
+		a.dropHold(j.waiter)
+		return j
+	}
+	if j.hold == nil && (limit.queue.freedAt <= j.blockedAt || !a.mayHold(j) || !a.due(j, &j.quota)) {
+		return j
+	}
+	if (j.hold == nil || j.holdsRoom() || j.possibleIn != a.nodesEpoch) && !a.possibleWithinLimits(j) {
+		a.backOff(&j.quota)
+		a.dropHold(j.waiter)
+		return j
+	}
+	a.displace(rival)
+	j = a.alone(j)
+	a.setHold(j, nil, false)
+	return j
+}
+
+// possibleWithinLimits reports whether the job would fit if its queues, and the nodes, were empty.
+func (a *Allocator) possibleWithinLimits(j *job) bool {
+	t := &trial{Allocator: a}
+	defer t.rollback(0)
+	t.lift(func(*hold) bool { return true })
+	for q := j.lead.queue; q != nil; q = q.parent {
+		held := q.staying.Plus(q.leaving)
+		q.reserved = q.reserved.Minus(held)
+		t.steps = append(t.steps, step{undo: func() { q.reserved = q.reserved.Plus(held) }})
+	}
+	if t.assemble(j, way{ledger.BestFit, ledger.Ever, true}) != nil {
+		return false
+	}
+	j.possibleIn = a.nodesEpoch
+	return true
 }
 
 // sharedWithOthers reports whether any leaf but this one holds some of what is limited.

@@ -21,6 +21,8 @@ type queue struct {
 	usage
 	// activeWeight sums the weights of the children that have pods.
 	activeWeight int
+	// freedAt is the count of events when one of its pods last left a node.
+	freedAt uint64
 
 	// users counts the pods and holds that point at a leaf.
 	users int
@@ -33,7 +35,9 @@ type queue struct {
 type usage struct {
 	staying, leaving Totals
 	// promised is held for pods whose victims have yet to go.
-	promised        Totals
+	promised Totals
+	// reserved is held for pods that wait for others to end. It counts against limits, and toward no share.
+	reserved        Totals
 	placed, waiting int
 }
 
@@ -54,7 +58,7 @@ func (q *queue) add(change usage, sign int) {
 	for ; q != nil; q = q.parent {
 		wasActive := q.active()
 		q.staying, q.leaving = addTotals(q.staying, change.staying, sign), addTotals(q.leaving, change.leaving, sign)
-		q.promised = addTotals(q.promised, change.promised, sign)
+		q.promised, q.reserved = addTotals(q.promised, change.promised, sign), addTotals(q.reserved, change.reserved, sign)
 		q.placed, q.waiting = q.placed+sign*change.placed, q.waiting+sign*change.waiting
 		if q.parent != nil && q.active() != wasActive {
 			q.parent.activeWeight += sign * q.weight()
@@ -87,11 +91,18 @@ func (q *queue) limited() bool {
 	return q != nil && (len(q.spec.Limit) > 0 || q.parent.limited())
 }
 
-func (q *queue) charged(r Resource) int64 { return q.staying[r] + q.leaving[r] + q.promised[r] }
+func (q *queue) charged(r Resource) int64 {
+	return q.staying[r] + q.leaving[r] + q.promised[r] + q.reserved[r]
+}
 
 func (e *excess) String() string {
+	reserved := e.queue.reserved[e.resource]
+	holds := amount(e.resource, e.queue.charged(e.resource)-reserved)
+	if reserved > 0 {
+		holds += ", " + amount(e.resource, reserved) + " is being held for a waiting job"
+	}
 	return fmt.Sprintf("queue %s is limited to %s: it holds %s, and this needs %s more", e.queue.name,
-		amount(e.resource, e.queue.spec.Limit[e.resource]), amount(e.resource, e.queue.charged(e.resource)), amount(e.resource, e.more))
+		amount(e.resource, e.queue.spec.Limit[e.resource]), holds, amount(e.resource, e.more))
 }
 
 func amount(r Resource, value int64) string {

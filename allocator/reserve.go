@@ -9,7 +9,7 @@ import (
 // reserve holds for the job the places that are nearest to being free, if it is due that.
 // It returns the job, which then has a line of its own.
 func (a *Allocator) reserve(j *job) *job {
-	if j.hold == nil && !a.dueReservation(j) {
+	if !j.holdsRoom() && !a.dueReservation(j) {
 		return j
 	}
 	spots := a.plan(j)
@@ -17,28 +17,41 @@ func (a *Allocator) reserve(j *job) *job {
 		a.dropHold(j.waiter)
 		return j
 	}
-	if j.hold == nil {
-		for _, h := range slices.Clone(a.holds) {
-			if a.competes(j, h) {
-				h.owner.displacedAt = a.events
-				a.dropHold(h.owner)
-			}
-		}
+	if !j.holdsRoom() {
+		a.displace(func(h *hold) bool { return a.competes(j, h) })
 	}
 	j = a.alone(j)
 	a.setHold(j, spots, false)
 	return j
 }
 
-// dueReservation reports whether the job is the first in the fair order to be kept from the nodes that it could use,
-// and has seen a pod leave one of them. Where nothing ends, a hold would only keep cards idle.
-func (a *Allocator) dueReservation(j *job) bool {
+// displace ends the holds that match, in favour of another job's.
+func (a *Allocator) displace(matches func(*hold) bool) {
+	for _, h := range slices.Clone(a.holds) {
+		if matches(h) {
+			h.owner.displacedAt = a.events
+			a.dropHold(h.owner)
+		}
+	}
+}
+
+// mayHold reports whether the job's policy, and what became of its last hold, let it take one now.
+func (a *Allocator) mayHold(j *job) bool {
 	// Who yields to whom is no total order, so without the second test three jobs could displace each other for ever.
 	if j.patience().Attempts > 0 || j.displacedAt == a.events {
 		return false
 	}
 	if a.now.Before(j.restUntil) {
 		a.retryAt(j, j.restUntil)
+		return false
+	}
+	return true
+}
+
+// dueReservation reports whether the job is the first in the fair order to be kept from the nodes that it could use,
+// and has seen a pod leave one of them. Where nothing ends, a hold would only keep cards idle.
+func (a *Allocator) dueReservation(j *job) bool {
+	if !a.mayHold(j) {
 		return false
 	}
 	yields := a.yieldsTo(j)

@@ -146,3 +146,29 @@ func TestAJobThatWaitedForItsRoomGetsToRunBeforeItIsReclaimed(t *testing.T) {
 	w.pass(2 * time.Minute)
 	require.Empty(t, w.running("big"), "half of the cluster is more than its fair share")
 }
+
+func TestALargeJobGetsItsQueuesLimitDespiteAnEndlessStream(t *testing.T) {
+	for name, c := range map[string]struct {
+		members, cards int
+		starts         bool
+	}{
+		"that it just fits":           {4, 1, true},
+		"not one that it exceeds":     {5, 1, false},
+		"not if it would fit no node": {1, 4, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, allocator.Config{}, node("a", cards(3, 16)...), node("b", cards(3, 16)...))
+			w.SetQueue(allocator.Queue{Name: "q", Limit: limit(allocator.CardMemoryMiB, 64*gib)})
+			w.createMany("small", 16, memory(4), queue("q"))
+			w.settle()
+			w.createMany("big", c.members, memory(16), times(c.cards), gang("g", c.members), queue("q"))
+			w.settle()
+			if c.starts {
+				require.LessOrEqual(t, churn(w, 100, memory(4), queue("q")), 16)
+				return
+			}
+			churn(w, 8, memory(4), queue("q"))
+			require.Len(t, w.running("small"), 16)
+		})
+	}
+}
