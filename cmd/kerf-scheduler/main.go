@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/tools/clientcmd"
@@ -16,7 +17,13 @@ import (
 	"github.com/kerf-sh/kerf/scheduler"
 )
 
+// gcPercent trades a little CPU for memory: the heap is nearly all long-lived pods, which Go's default would double.
+const gcPercent = 50
+
 func main() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	if newCommand().ExecuteContext(signals.SetupSignalHandler()) != nil {
 		os.Exit(1)
 	}

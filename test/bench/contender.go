@@ -32,12 +32,12 @@ type contender struct {
 // start returns once the scheduler has bound a pod, and so is warm. Neither has a client rate limit that matters.
 func (c *cluster) start(ctx context.Context, name string) (*contender, error) {
 	s := &contender{schedulerName: api.SchedulerName, pprofAddress: "0"}
-	program, err := controlplane.Program("kerf-scheduler")
-	flags := []string{"--metrics-bind-address=0", "--health-probe-bind-address=0"}
+	var err error
+	program, flags := c.program, []string{"--metrics-bind-address=0", "--health-probe-bind-address=0"}
 	if name == kubeScheduler {
 		s.schedulerName, flags = corev1.DefaultSchedulerName, []string{"--secure-port=0", "--kube-api-qps=100000", "--kube-api-burst=100000"}
 		program, err = controlplane.Binary(kubeScheduler)
-	} else if c.profiles != "" && err == nil {
+	} else if c.profiles != "" {
 		var port int
 		port, err = controlplane.ReservePort()
 		s.pprofAddress = fmt.Sprint("127.0.0.1:", port)

@@ -12,12 +12,16 @@ import (
 	"os/signal"
 	"regexp"
 	"slices"
+
+	"github.com/kerf-sh/kerf/test/controlplane"
 )
 
 type settings struct {
 	nodes, pods, runs int
 	// profiles is a folder for Kerf's profiles, or "".
 	profiles string
+	// program is built once, so that no figure includes a build.
+	program string
 }
 
 func main() {
@@ -32,6 +36,9 @@ func main() {
 	pattern, err := regexp.Compile(*only)
 	if err != nil || min(s.nodes, s.pods, s.runs) < 1 {
 		log.Fatal(cmp.Or(err, fmt.Errorf("-nodes, -pods and -runs must be at least 1")))
+	}
+	if s.program, err = controlplane.Program("kerf-scheduler"); err != nil {
+		log.Fatal(err)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	if *scale > 0 {
