@@ -131,7 +131,8 @@ func average(runs []Result) Result {
 		}
 	}
 	for _, run := range runs {
-		mean.Deviation += math.Pow(run.Allocated-mean.Allocated, 2) / max(n-1, 1)
+		off := run.Allocated - mean.Allocated
+		mean.Deviation += off * off / max(n-1, 1)
 	}
 	mean.Deviation = math.Sqrt(mean.Deviation)
 	return mean

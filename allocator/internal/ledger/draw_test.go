@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 
 	"pgregory.net/rapid"
 )
@@ -130,12 +131,13 @@ func namesOf(nodes iter.Seq[*Node]) (names []string) {
 
 // state describes everything that the ledger counts.
 func (l *Ledger) state() string {
-	text := fmt.Sprintln(l.Capacity(), l.Free(), l.cards, l.cardClaims)
+	var text strings.Builder
+	fmt.Fprintln(&text, l.Capacity(), l.Free(), l.cards, l.cardClaims)
 	for _, node := range l.Nodes() {
-		text += fmt.Sprintln(node.Name, node.taken, len(node.Claims()))
+		fmt.Fprintln(&text, node.Name, node.taken, len(node.Claims()))
 		for i := range node.Cards {
-			text += fmt.Sprintln(node.Cards[i].taken)
+			fmt.Fprintln(&text, node.Cards[i].taken)
 		}
 	}
-	return text
+	return text.String()
 }

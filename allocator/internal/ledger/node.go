@@ -124,7 +124,7 @@ func (n *Node) apply(claim *Claim, sign int64) {
 	for _, charge := range claim.Charges {
 		if card := n.card(charge.UUID); card != nil {
 			for horizon := Now; horizon <= claim.Until; horizon++ {
-				card.taken[horizon] = card.taken[horizon].plus(charge.Load.times(sign))
+				card.taken[horizon] = card.taken[horizon].plus(charge.times(sign))
 			}
 		}
 	}
