@@ -6,15 +6,11 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/kerf-sh/kerf/internal/compat"
-	"github.com/kerf-sh/kerf/internal/limiter"
 	"github.com/kerf-sh/kerf/internal/version"
 	"github.com/kerf-sh/kerf/monitor"
 )
@@ -30,8 +26,6 @@ func main() {
 
 func newCommand() *cobra.Command {
 	var options monitor.Options
-	var nodes string
-	var dialects compat.Options
 	kubeconfig := clientcmd.NewDefaultClientConfigLoadingRules()
 	command := &cobra.Command{
 		Use:          "kerf-monitor",
@@ -44,19 +38,10 @@ func newCommand() *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("finding the cluster (outside one, set --kubeconfig): %w", err)
 			}
-			options.Nodes, options.Adopt = strings.Split(nodes, ","), dialects.Adopt
 			return monitor.Run(command.Context(), config, options)
 		},
 	}
-	flags := command.Flags()
-	flags.StringVar(&kubeconfig.ExplicitPath, "kubeconfig", "", "the kubeconfig file, for use outside a cluster")
-	flags.StringVar(&nodes, "node-name", os.Getenv("NODE_NAME"), "this node's name, by default $NODE_NAME; with --simulate, a comma list or * for all")
-	flags.StringVar(&options.BindAddress, "bind-address", ":9394", "where to serve /metrics, /usage, /healthz and /readyz")
-	flags.DurationVar(&options.SampleInterval, "sample-interval", 2*time.Second, "the time between samples")
-	flags.BoolVar(&options.Simulate, "simulate", false, "make up the load of simulated cards from the pods granted on them")
-	flags.StringVar(&options.DriverRoot, "driver-root", "/", "where the NVIDIA driver's files are seen")
-	flags.StringVar(&options.ProcRoot, "proc-root", "/proc", "where the host's /proc is seen")
-	flags.StringVar(&options.LimiterDir, "limiter-dir", limiter.DefaultRoot, "the limiter's state directory; empty if the limiter is off")
-	dialects.AddFlags(flags)
+	command.Flags().StringVar(&kubeconfig.ExplicitPath, "kubeconfig", "", "the kubeconfig file, for use outside a cluster")
+	options.AddFlags(command.Flags())
 	return command
 }

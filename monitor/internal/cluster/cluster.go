@@ -31,7 +31,7 @@ type View struct {
 	nodes, pods cache.SharedInformer
 }
 
-// Watch follows the named nodes until the context ends. Adopt may be nil.
+// Watch follows the named nodes until the context ends.
 func Watch(ctx context.Context, config *rest.Config, names []string, adopt Adopt) (*View, error) {
 	client, err := coreClient(config)
 	if err != nil {

@@ -14,7 +14,7 @@ type Adopt func(*corev1.Pod) (grant api.Grant, found bool, err error)
 
 // record gives an adopted pod's copy a grant of the ordinary kind, while the fields that it is read from are still there.
 func (adopt Adopt) record(pod *corev1.Pod) {
-	if adopt == nil || metav1.HasAnnotation(pod.ObjectMeta, api.AnnotationGrant) {
+	if metav1.HasAnnotation(pod.ObjectMeta, api.AnnotationGrant) {
 		return
 	}
 	if grant, found, err := adopt(pod); found && err == nil {

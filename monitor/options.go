@@ -1,0 +1,57 @@
+package monitor
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/kerf-sh/kerf/internal/compat"
+	"github.com/kerf-sh/kerf/internal/limiter"
+	"github.com/kerf-sh/kerf/monitor/internal/cluster"
+)
+
+const minInterval = 100 * time.Millisecond
+
+// Options configure a monitor. AddFlags gives them their defaults.
+type Options struct {
+	nodeNames      string
+	bindAddress    string
+	sampleInterval time.Duration
+	simulate       bool
+
+	driverRoot, procRoot, limiterDir string
+
+	dialects compat.Options
+}
+
+// AddFlags binds the options to flags.
+func (o *Options) AddFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&o.nodeNames, "node-name", os.Getenv("NODE_NAME"), "this node's name, by default $NODE_NAME; with --simulate, a comma list or * for all")
+	flags.StringVar(&o.bindAddress, "bind-address", ":9394", "where to serve /metrics, /usage, /healthz and /readyz")
+	flags.DurationVar(&o.sampleInterval, "sample-interval", 2*time.Second, "the time between samples")
+	flags.BoolVar(&o.simulate, "simulate", false, "make up the load of simulated cards from the pods granted on them")
+	flags.StringVar(&o.driverRoot, "driver-root", "/", "where the NVIDIA driver's files are seen")
+	flags.StringVar(&o.procRoot, "proc-root", "/proc", "where the host's /proc is seen")
+	flags.StringVar(&o.limiterDir, "limiter-dir", limiter.DefaultRoot, "the limiter's state directory; empty if the limiter is off")
+	o.dialects.AddFlags(flags)
+}
+
+func (o *Options) nodes() []string { return strings.Split(o.nodeNames, ",") }
+
+func (o *Options) check() error {
+	several := len(o.nodes()) > 1 || o.nodeNames == cluster.AllNodes
+	switch {
+	case slices.Contains(o.nodes(), ""):
+		return errors.New("no node is named: set --node-name or NODE_NAME")
+	case several && !o.simulate:
+		return errors.New("a monitor measures one node: --node-name may name several only with --simulate")
+	case o.sampleInterval < minInterval:
+		return fmt.Errorf("--sample-interval is %s: the least is %s", o.sampleInterval, minInterval)
+	}
+	return nil
+}
