@@ -60,12 +60,7 @@ func (t *trial) assemble(j *job, w way) *miss {
 	if m == nil || !j.hasChoices(m) {
 		return m
 	}
-	smallestFirst := slices.Clone(j.candidates)
-	slices.Reverse(smallestFirst)
-	orders := [][]*pod{j.candidates}
-	if len(j.lines) > 1 {
-		orders = append(orders, t.pickiestFirst(j, w), smallestFirst)
-	}
+	orders := t.orders(j, w)
 	for _, indifferent := range []bool{false, true} {
 		for _, order := range orders {
 			for _, policy := range []ledger.Policy{ledger.BestFit, ledger.WorstFit} {
@@ -79,6 +74,16 @@ func (t *trial) assemble(j *job, w way) *miss {
 		}
 	}
 	return m
+}
+
+// orders returns the orders in which the job's candidates are worth trying, the usual one first.
+func (t *trial) orders(j *job, w way) [][]*pod {
+	if len(j.lines) == 1 {
+		return [][]*pod{j.candidates}
+	}
+	smallestFirst := slices.Clone(j.candidates)
+	slices.Reverse(smallestFirst)
+	return [][]*pod{j.candidates, t.pickiestFirst(j, w), smallestFirst}
 }
 
 // hasChoices reports whether other choices could have avoided the miss. They cannot where the members are

@@ -254,3 +254,16 @@ func TestAGuaranteeIsTakenBackUnderAParentsLimit(t *testing.T) {
 		})
 	}
 }
+
+func TestAGangReclaimsOnlyWhatTheMembersThatItStartsAreDue(t *testing.T) {
+	w := newWorld(t, allocator.Config{}, node("n", 8, 8))
+	w.SetQueue(allocator.Queue{Name: "giver", Weight: 3, Reclaimable: true})
+	w.SetQueue(allocator.Queue{Name: "taker", Reclaimable: true})
+	w.createMany("giver", 2, memory(8), queue("giver"))
+	w.settle()
+	w.create("large", memory(8), queue("taker"), gang("g", 1))
+	w.create("small", memory(1), queue("taker"), gang("g", 1))
+	converge(w)
+	require.Equal(t, []string{"giver-1"}, w.evicted)
+	require.Equal(t, []string{"small"}, w.running("small"))
+}

@@ -112,6 +112,10 @@ func (t *trial) start(j *job) *miss {
 	if j.gang == nil {
 		return t.startAlone(l)
 	}
+	// Others were evicted for these very members, and dearer ones might be evicted in turn.
+	if j.promised() && t.moveIntoHold(j) {
+		return nil
+	}
 	m := t.assemble(j, way{})
 	if m == nil || t.moveIntoHold(j) {
 		return nil
