@@ -28,10 +28,13 @@ type history struct {
 	nodes    map[string]allocator.Node
 	queues   map[string]allocator.Queue
 	minimums map[string]int
+	groups   map[string]allocator.Group
 }
 
 func newHistory(t *rapid.T) *history {
-	h := &history{nodes: map[string]allocator.Node{}, queues: map[string]allocator.Queue{}, minimums: map[string]int{}}
+	h := &history{
+		nodes: map[string]allocator.Node{}, queues: map[string]allocator.Queue{}, minimums: map[string]int{}, groups: map[string]allocator.Group{},
+	}
 	h.world = newWorld(t, allocator.Config{
 		Policy: rapid.SampledFrom([]string{"best-fit", "idle-first", "least-waste"}).Draw(t, "policy"), DRFFirst: rapid.Bool().Draw(t, "drfFirst"),
 	})
@@ -66,14 +69,24 @@ func (h *history) submit(t *rapid.T) {
 	if value := rapid.Int32Range(-2, 3).Draw(t, "priority"); value > 0 {
 		shared = append(shared, priority(value))
 	}
-	members := rapid.IntRange(1, 5).Draw(t, "members")
+	members, servers := rapid.IntRange(1, 5).Draw(t, "members"), 0
 	if minimum := rapid.IntRange(0, members).Draw(t, "minimum"); minimum > 0 {
 		h.minimums[name], shared = minimum, append(shared, gang(name, minimum))
+		if servers = rapid.IntRange(0, min(minimum, 2)).Draw(t, "servers"); servers > 0 {
+			h.groups[name] = allocator.Group{ID: name, MinMember: minimum, Roles: []allocator.Role{
+				{Name: "ps", MinMember: servers, Spread: rapid.Bool().Draw(t, "spread")}, {Name: "worker", Near: "ps"},
+			}}
+			h.SetGroup(h.groups[name])
+		}
 	}
 	for i := range members {
 		size := rapid.SampledFrom([]option{memory(1), memory(2), memory(4), memory(7), percent(50), percent(100)}).Draw(t, "size")
+		role := "worker"
+		if i < servers {
+			role = "ps"
+		}
 		h.create(fmt.Sprint(name, "-", i), append([]option{
-			size, times(rapid.SampledFrom([]int{1, 1, 1, 2}).Draw(t, "cards")), cores(rapid.SampledFrom([]int64{0, 0, 30, 100}).Draw(t, "cores")),
+			as(role), size, times(rapid.SampledFrom([]int{1, 1, 1, 2}).Draw(t, "cards")), cores(rapid.SampledFrom([]int64{0, 0, 30, 100}).Draw(t, "cores")),
 		}, shared...)...)
 	}
 }
@@ -87,6 +100,32 @@ func (h *history) play(t *rapid.T) {
 			}
 		},
 		"reap": func(*rapid.T) { h.reap() },
+		"submit, and have every bind and eviction refused once": func(t *rapid.T) {
+			h.submit(t)
+			d := h.Schedule(64)
+			for _, wait := range d.Waits {
+				h.waits[wait.Pod.ID] = wait
+			}
+			for _, placement := range d.Placements {
+				h.Unplace(placement.Pod.ID)
+			}
+			for _, eviction := range d.Evictions {
+				h.Spare(eviction.Pod.ID)
+			}
+		},
+		"a card fails or recovers": func(t *rapid.T) {
+			n := h.nodes[fmt.Sprint("n", rapid.IntRange(0, len(h.nodes)-1).Draw(t, "node"))]
+			n.Cards = slices.Clone(n.Cards)
+			n.Cards[0].Healthy = !n.Cards[0].Healthy
+			h.nodes[n.Name] = n
+			h.SetNode(n)
+		},
+		"a node goes and comes back": func(t *rapid.T) {
+			n := h.nodes[fmt.Sprint("n", rapid.IntRange(0, len(h.nodes)-1).Draw(t, "node"))]
+			h.RemoveNode(n.Name)
+			h.settle()
+			h.SetNode(n)
+		},
 		"wait": func(t *rapid.T) {
 			h.pass(rapid.SampledFrom([]time.Duration{time.Second, time.Minute, 11 * time.Minute}).Draw(t, "for"))
 		},
@@ -129,6 +168,13 @@ func (h *history) checkRoom() {
 				require.True(h.t, share.Cores < 100 || len(shares[card.UUID]) == 1, "%s is not alone", card.UUID)
 			}
 			require.True(h.t, mib <= card.MemoryMiB && cores <= card.Cores, "%s is overbooked", card.UUID)
+		}
+	}
+	servers := map[[2]string]bool{}
+	for _, p := range h.pods {
+		if at := [2]string{p.Group, p.Node}; p.Role == "ps" && p.Node != "" && !p.Terminating && h.groups[p.Group].Roles[0].Spread {
+			require.False(h.t, servers[at], "the servers of %s are not spread", p.Group)
+			servers[at] = true
 		}
 	}
 	for name, q := range h.queues {
@@ -204,6 +250,9 @@ func TestNoHistoryLosesAWakeOrLeaksRoom(t *testing.T) {
 		for _, q := range h.queues {
 			rebuilt.SetQueue(q)
 		}
+		for _, g := range h.groups {
+			rebuilt.SetGroup(g)
+		}
 		for _, n := range h.nodes {
 			rebuilt.SetNode(n)
 		}
@@ -249,5 +298,33 @@ func TestNoEvictionIsNeedless(t *testing.T) {
 			require.Len(t, w.running("urgent"), members)
 			require.Len(t, w.evicted, evicted)
 		}
+	})
+}
+
+// A gang that would fit if every less important pod were gone must get in, however unlike its members are.
+func TestNoEvictionThatWouldHelpIsMissed(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		nodes := []allocator.Node{node("a", 16, 16), node("b", 16), node("c", 8)}
+		w, cleared := newWorld(t, allocator.Config{}, nodes...), newWorld(t, allocator.Config{}, nodes...)
+		for i, size := range rapid.SliceOfN(rapid.Int64Range(1, 12), 6, 14).Draw(t, "tenants") {
+			w.create(fmt.Sprint("tenant", i), memory(size), func(p *allocator.Pod) { p.Priority = rapid.SampledFrom([]int32{0, 0, 9}).Draw(t, "priority") })
+			w.settle()
+		}
+		w.remove(w.names(func(p allocator.Pod) bool { return p.Node == "" })...)
+		for _, name := range w.names(func(p allocator.Pod) bool { return p.Priority > 0 }) {
+			cleared.set(w.pods[name])
+		}
+		servers, workers := rapid.IntRange(1, 2).Draw(t, "servers"), rapid.IntRange(1, 3).Draw(t, "workers")
+		sizes := rapid.SliceOfN(rapid.Int64Range(1, 16), 2, 2).Draw(t, "sizes")
+		for _, each := range []*world{w, cleared} {
+			each.SetGroup(allocator.Group{ID: "g", MinMember: servers + workers, Roles: []allocator.Role{
+				{Name: "ps", MinMember: servers, Spread: true}, {Name: "worker", Near: "ps"},
+			}})
+			each.createMany("urgent-ps", servers, memory(sizes[0]), in("g"), as("ps"), priority(5))
+			each.createMany("urgent-worker", workers, memory(sizes[1]), in("g"), as("worker"), priority(5))
+			each.settle()
+			each.reap()
+		}
+		require.Equal(t, cleared.running("urgent"), w.running("urgent"))
 	})
 }
