@@ -267,3 +267,15 @@ func TestAGangReclaimsOnlyWhatTheMembersThatItStartsAreDue(t *testing.T) {
 	require.Equal(t, []string{"giver-1"}, w.evicted)
 	require.Equal(t, []string{"small"}, w.running("small"))
 }
+
+func TestAPodIsNotBoundOnlyToBeEvicted(t *testing.T) {
+	w := newWorld(t, allocator.Config{})
+	w.createMany("low", 2, memory(8), namespace("first-in-turn"), gang("g", 2))
+	w.create("urgent", memory(16), namespace("second"), priority(10))
+	w.settle()
+	w.SetNode(node("n", 16))
+	w.settle()
+	require.Equal(t, []string{"urgent"}, w.bound)
+	require.Empty(t, w.evicted)
+	w.requireWait("low-1", allocator.Unschedulable, "0 of 2 members fit")
+}
