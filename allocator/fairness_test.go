@@ -3,6 +3,7 @@ package allocator_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -163,4 +164,25 @@ func TestABadQueueHarmsOnlyItsOwnPods(t *testing.T) {
 	w.SetQueue(allocator.Queue{Name: "missing"})
 	w.settle()
 	require.Equal(t, []string{"good", "missing"}, w.running(""))
+}
+
+func TestOnlyThePodsThatALimitWouldAdmitAskForNodes(t *testing.T) {
+	w := newWorld(t, allocator.Config{})
+	w.SetQueue(allocator.Queue{Name: "q", Limit: limit(allocator.CardMemoryMiB, 8*gib)})
+	w.createMany("p", 3, memory(4), queue("q"))
+	w.settle()
+	w.create("late", memory(4), queue("q"))
+	w.settle()
+	w.requireWait("p-1", allocator.Unschedulable, "")
+	w.requireWait("p-2", allocator.QueueLimit, "queue q is limited to 8 GiB")
+	w.requireWait("late", allocator.QueueLimit, "queue q is limited to 8 GiB")
+
+	w.remove("p-0")
+	w.pass(time.Minute)
+	w.requireWait("p-2", allocator.Unschedulable, "")
+	w.requireWait("late", allocator.QueueLimit, "")
+
+	w.SetQueue(allocator.Queue{Name: "q", Limit: limit(allocator.CardMemoryMiB, 12*gib)})
+	w.pass(time.Minute)
+	w.requireWait("late", allocator.Unschedulable, "")
 }

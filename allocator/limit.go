@@ -1,6 +1,7 @@
 package allocator
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/kerf-sh/kerf/allocator/internal/ledger"
@@ -102,4 +103,32 @@ func (e *excess) stands() bool {
 
 func (q *queue) under(above *queue) bool {
 	return q != nil && (q == above || q.parent.under(above))
+}
+
+// An allowance is how many pods of a line its limits would admit, and what the others are told.
+// It keeps autoscalers from buying nodes for those.
+type allowance struct {
+	pods    int
+	refusal string
+}
+
+func (a *Allocator) allowanceOf(l *line) allowance {
+	var least allowance
+	if l.solo != nil {
+		return least
+	}
+	cost := l.head().shape.Totals(a.smallestCard())
+	for q := l.queue; q.limited(); q = q.parent {
+		for r := range Resource(len(cost)) {
+			limit, ok := q.spec.Limit[r]
+			if !ok || cost[r] == 0 {
+				continue
+			}
+			// The head was found to be within the limit, less any hold that yields to it.
+			if pods := int(max((limit-q.charged(r))/cost[r], 1)); least.refusal == "" || pods < least.pods {
+				least = allowance{pods, fmt.Sprintf("queue %s is limited to %s, which older pods that wait would use up", q.name, amount(r, limit))}
+			}
+		}
+	}
+	return least
 }

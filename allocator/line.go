@@ -73,7 +73,11 @@ func (a *Allocator) leaveLine(p *pod) {
 	heap.Remove(&l.pods, p.linePosition)
 	p.line = nil
 	if len(l.pods) > 0 {
-		if l.position != notReady {
+		if limit := l.told.allowance; limit.refusal != "" && len(l.pods) >= limit.pods {
+			// One that the limit held may be within it now.
+			l.told.allowance.pods, l.told.news = 0, 0
+			a.ready(l)
+		} else if l.position != notReady {
 			a.ready(l)
 		}
 		return

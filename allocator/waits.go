@@ -14,6 +14,8 @@ type told struct {
 	message string
 	at      time.Time
 	news    uint64
+	// allowance is set where a limit would hold the younger pods of a line, even if there were room.
+	allowance allowance
 }
 
 // wait parks a job, and tells its pods why if that is news. Each telling costs a write for every pod,
@@ -31,13 +33,16 @@ func (a *Allocator) wait(j *job, reason Reason, explain func() string, needs ...
 		a.retryAt(j, refresh)
 		return
 	}
-	latest := told{reason, explain(), a.now, a.news}
-	changed := latest.reason != j.told.reason || latest.message != j.told.message
+	latest := told{reason: reason, message: explain(), at: a.now, news: a.news}
+	if reason == Unschedulable && j.gang == nil {
+		latest.allowance = a.allowanceOf(j.lead)
+	}
+	changed := latest.reason != j.told.reason || latest.message != j.told.message || latest.allowance != j.told.allowance
 	if j.told = latest; !changed {
 		return
 	}
 	for _, l := range j.lines {
-		a.tell(l.pods, latest)
+		a.tell(l, l.pods, latest)
 		l.untold = nil
 		// Should the gang become complete, its elastic members start from what they last heard.
 		l.told = told{reason: latest.reason, message: latest.message}
@@ -48,9 +53,18 @@ func (a *Allocator) wait(j *job, reason Reason, explain func() string, needs ...
 	}
 }
 
-func (a *Allocator) tell(pods []*pod, latest told) {
-	for _, p := range pods {
-		a.out.Waits = append(a.out.Waits, Wait{&p.Pod, latest.reason, latest.message})
+// tell gives the news to pods that are the youngest of their line, or all of it.
+func (a *Allocator) tell(l *line, pods []*pod, latest told) {
+	admitted := len(pods)
+	if limit := latest.allowance; limit.refusal != "" && len(l.pods) > limit.pods {
+		pods, admitted = slices.SortedFunc(slices.Values(pods), byAge), len(pods)-(len(l.pods)-limit.pods)
+	}
+	for i, p := range pods {
+		wait := Wait{&p.Pod, latest.reason, latest.message}
+		if i >= admitted {
+			wait.Reason, wait.Message = QueueLimit, latest.allowance.refusal
+		}
+		a.out.Waits = append(a.out.Waits, wait)
 	}
 }
 
@@ -62,7 +76,7 @@ func (a *Allocator) tellNewcomers() {
 			continue
 		}
 		if latest := l.waiterInCharge().told; latest.reason != "" {
-			a.tell(l.untold, latest)
+			a.tell(l, l.untold, latest)
 		}
 		l.untold = nil
 		delete(a.untold, l)
