@@ -23,9 +23,9 @@ import (
 	"github.com/kerf-sh/kerf/allocator"
 	"github.com/kerf-sh/kerf/api/v1alpha1"
 	"github.com/kerf-sh/kerf/scheduler/admission"
-	"github.com/kerf-sh/kerf/scheduler/compat"
 	"github.com/kerf-sh/kerf/scheduler/internal/lease"
 	"github.com/kerf-sh/kerf/scheduler/internal/loop"
+	"github.com/kerf-sh/kerf/scheduler/internal/mirror"
 )
 
 const leaseName = "kerf-scheduler"
@@ -69,7 +69,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("caches", closed(scheduling.Synced())),
 		admission.Add(mgr, options.admission, options.dialects),
-		compat.Add(mgr, options.dialects),
+		mirror.Add(mgr, options.dialects),
 	); err != nil {
 		return err
 	}

@@ -1,6 +1,6 @@
-// Package compat keeps a Kerf PodGroup or Queue in step with each foreign one, and writes the foreign status back.
+// Package mirror keeps a Kerf PodGroup or Queue in step with each foreign one, and writes the foreign status back.
 // The scheduler sees only the mirrors.
-package compat
+package mirror
 
 import (
 	"errors"
