@@ -151,12 +151,12 @@ func (a *Allocator) fairerThan(j *job, h *hold) bool {
 }
 
 // moveIntoHold places a job exactly where room was held for it, which a fresh search might not find again.
-func (t *trial) moveIntoHold(j *job) bool {
-	if j.hold == nil {
-		return false
-	}
+func (t *trial) moveIntoHold(j *job) bool { return j.hold != nil && t.moveInto(j, j.hold.spots) }
+
+// moveInto places the whole job on these spots, or leaves no trace.
+func (t *trial) moveInto(j *job, spots []spot) bool {
 	start := t.checkpoint()
-	for _, s := range j.hold.spots {
+	for _, s := range spots {
 		p, node := s.pod, t.ledger.Node(s.claim.Node)
 		if !slices.Contains(j.lines, p.line) || !j.needs(p) || node == nil || !t.ledger.Admits(p.shape, node, s.shares) ||
 			p.exceeds(s.shares) != nil || t.judge(p).reject(node) != "" {

@@ -279,3 +279,19 @@ func TestAPodIsNotBoundOnlyToBeEvicted(t *testing.T) {
 	require.Empty(t, w.evicted)
 	w.requireWait("low-1", allocator.Unschedulable, "0 of 2 members fit")
 }
+
+func TestTheCheapestRoomForOneMemberMayBeTheOnlyRoomForAnother(t *testing.T) {
+	w := newWorld(t, allocator.Config{}, node("a", 16, 16), node("b", 16), node("c", 8))
+	w.create("kept", memory(2), on("a/0"), priority(100))
+	w.createMany("pair", 2, memory(5), on("a/0"))
+	w.create("single", memory(8), on("a/1"))
+	w.createMany("crowd", 3, memory(4), on("b/0"))
+	w.create("bystander", memory(8), on("c/0"))
+	w.SetGroup(allocator.Group{ID: "g", MinMember: 3, Roles: []allocator.Role{{Name: "ps", MinMember: 2, Spread: true}, {Name: "worker"}}})
+	w.createMany("urgent-ps", 2, memory(13), in("g"), as("ps"), priority(5))
+	w.create("urgent-worker", memory(15), in("g"), as("worker"), priority(5))
+	w.settle()
+	w.reap()
+	require.Len(t, w.running("urgent"), 3)
+	require.NotContains(t, w.evicted, "bystander")
+}

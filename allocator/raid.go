@@ -9,6 +9,9 @@ import (
 // maxReprieveWork bounds the second look at a gang's victims, in members times victims.
 const maxReprieveWork = 10000
 
+// maxSweptPods bounds clearAll, whose second look costs the square of it.
+const maxSweptPods = 128
+
 // A raid is a trial that makes room for a job by taking pods away.
 type raid struct {
 	*trial
@@ -50,7 +53,34 @@ func (r *raid) plan() ([]spot, []*pod) {
 		}
 		r.rollback(start)
 	}
+	if targets, ok := r.clearAll(); ok {
+		return r.conclude(start, targets)
+	}
 	return nil, nil
+}
+
+// clearAll is the last resort for a gang of unlike members, where the cheapest room for one may be the only room
+// for another. It takes every pod that it may, if they are few enough for conclude to give back the needless.
+func (r *raid) clearAll() (targets []*pod, ok bool) {
+	if len(r.job.lines) == 1 {
+		return nil, false
+	}
+	var prey []*pod
+	r.cardMiB = r.smallestCard()
+	for _, p := range r.pods {
+		if p.state == placed && r.mayEvict(p, p.claim.Totals()) {
+			if prey = append(prey, p); len(prey) > maxSweptPods || len(prey)*len(r.job.candidates) > maxReprieveWork {
+				return nil, false
+			}
+		}
+	}
+	slices.SortFunc(prey, r.leastImportantFirst)
+	for _, p := range prey {
+		if p.state == placed && r.take(p) {
+			targets = append(targets, p)
+		}
+	}
+	return targets, len(targets) > 0 && r.assemble(r.job, way{}) == nil
 }
 
 // clearFor places the job's members in order, each where that does the least harm, and returns whom it took away.
@@ -81,12 +111,12 @@ func (r *raid) conclude(start checkpoint, targets []*pod) ([]spot, []*pod) {
 	spots, victims := r.spots(), slices.Clone(r.victims)
 
 	// What was freed for one member, or for a limit, may have made other victims needless.
-	if len(spots)*len(targets) <= maxReprieveWork && (len(spots) > 1 || r.job.lead.queue.limited()) {
+	if len(spots)*len(targets) <= maxReprieveWork && (r.job.gang != nil || r.job.lead.queue.limited()) {
 		slices.SortStableFunc(targets, r.leastImportantFirst)
 		for i := range slices.Backward(targets) {
 			r.rollback(start)
 			fewer := slices.Delete(slices.Clone(targets), i, i+1)
-			if r.takeAll(fewer) && len(r.victims) < len(victims) && r.assemble(r.job, way{}) == nil {
+			if r.takeAll(fewer) && len(r.victims) < len(victims) && (r.moveInto(r.job, spots) || r.assemble(r.job, way{}) == nil) {
 				targets, spots, victims = fewer, r.spots(), slices.Clone(r.victims)
 			}
 		}
