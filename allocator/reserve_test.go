@@ -172,3 +172,17 @@ func TestALargeJobGetsItsQueuesLimitDespiteAnEndlessStream(t *testing.T) {
 		})
 	}
 }
+
+func TestThoseWhoMayIgnoreAReservationStillGoElsewhereIfTheyCan(t *testing.T) {
+	for name, entitled := range map[string]option{"by priority": priority(10), "by a guarantee": queue("guaranteed")} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, allocator.Config{Policy: "idle-first"}, node("a", cards(8, 16)...), node("b", cards(8, 16)...))
+			w.SetQueue(allocator.Queue{Name: "guaranteed", Guarantee: allocator.Totals{allocator.CardMemoryMiB: 64 * gib}})
+			w.createMany("small", 16, memory(4), entitled)
+			w.settle()
+			w.createMany("big", 8, memory(16), gang("g", 8))
+			w.settle()
+			require.LessOrEqual(t, churn(w, 100, memory(4), entitled), 32, "two turnovers of the cluster are enough")
+		})
+	}
+}

@@ -2,6 +2,7 @@ package allocator
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/kerf-sh/kerf/allocator/internal/ledger"
 )
@@ -65,6 +66,10 @@ func (a *Allocator) try(j *job) {
 	a.muster(j)
 	a.expireHold(j)
 	t := &trial{Allocator: a}
+	if t.startAroundHolds(j) {
+		a.started(j, t)
+		return
+	}
 	t.lift(a.yieldsTo(j))
 	m := t.start(j)
 	if m == nil {
@@ -101,6 +106,20 @@ func (a *Allocator) obstacle(j *job) (Reason, string) {
 		}
 	}
 	return "", ""
+}
+
+// startAroundHolds places a job that may take room that is held for others, if it can do without that.
+func (t *trial) startAroundHolds(j *job) bool {
+	yields := t.yieldsTo(j)
+	if j.promised() || !slices.ContainsFunc(t.holds, func(h *hold) bool { return h != j.hold && yields(h) }) {
+		return false
+	}
+	t.lift(func(h *hold) bool { return h == j.hold })
+	if j.gang == nil && t.startAlone(j.lead) == nil || j.gang != nil && t.attempt(j, j.candidates, way{}) == nil {
+		return true
+	}
+	t.rollback(0)
+	return false
 }
 
 // start places the job now, if there is any way to.
