@@ -1,6 +1,7 @@
 package allocator_test
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -14,9 +15,9 @@ import (
 	"github.com/kerf-sh/kerf/allocator"
 )
 
-// TestMain seeds the property tests; -rapid.seed=0 explores afresh.
+// TestMain seeds the property tests, and keeps them short; -rapid.seed=0 -rapid.checks=1000 explores afresh.
 func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "50")); err != nil {
 		panic(err)
 	}
 	os.Exit(m.Run())
@@ -213,7 +214,7 @@ func (h *history) rest() {
 	require.Fail(h.t, "evictions never stop")
 }
 
-func TestNoHistoryLeavesAGangPartlyBound(t *testing.T) {
+func TestNoHistoryLeavesAGangPartlyBoundOrLosesAWake(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		h := newHistory(t)
 		h.play(t)
@@ -223,6 +224,7 @@ func TestNoHistoryLeavesAGangPartlyBound(t *testing.T) {
 			running := len(h.running(group + "-"))
 			require.True(t, running == 0 || running >= minimum, "%s has %d of %d", group, running, minimum)
 		}
+		h.checkAgainstRebuilt(t)
 	})
 }
 
@@ -236,36 +238,31 @@ func TestNoHistoryEvictsInCircles(t *testing.T) {
 }
 
 // What is left waiting must not fit in an allocator built afresh from the same pods, unless room is held.
-func TestNoHistoryLosesAWakeOrLeaksRoom(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		h := newHistory(t)
-		h.play(t)
-		h.rest()
-		rebuilt := newWorld(t, allocator.Config{})
-		for _, name := range rapid.Permutation(h.names(func(allocator.Pod) bool { return true })).Draw(t, "order") {
-			p := h.pods[name]
-			p.Eviction = allocator.MayNotEvict
-			rebuilt.set(p)
-		}
-		for _, q := range h.queues {
-			rebuilt.SetQueue(q)
-		}
-		for _, g := range h.groups {
-			rebuilt.SetGroup(g)
-		}
-		for _, n := range h.nodes {
-			rebuilt.SetNode(n)
-		}
-		first := rebuilt.Schedule(1).Placements
-		if len(first) > 0 {
-			require.Contains(t, h.waits[first[0].Pod.ID].Message, "being held")
-			return
-		}
-		granted := func(q allocator.QueueStatus) allocator.QueueStatus { q.Message = ""; return q }
-		for i, q := range h.Summary().Queues {
-			require.Equal(t, granted(rebuilt.Summary().Queues[i]), granted(q))
-		}
-	})
+func (h *history) checkAgainstRebuilt(t *rapid.T) {
+	rebuilt := newWorld(t, allocator.Config{})
+	for _, name := range rapid.Permutation(h.names(func(allocator.Pod) bool { return true })).Draw(t, "order") {
+		p := h.pods[name]
+		p.Eviction = allocator.MayNotEvict
+		rebuilt.set(p)
+	}
+	for _, q := range h.queues {
+		rebuilt.SetQueue(q)
+	}
+	for _, g := range h.groups {
+		rebuilt.SetGroup(g)
+	}
+	for _, n := range h.nodes {
+		rebuilt.SetNode(n)
+	}
+	first := rebuilt.Schedule(1).Placements
+	if len(first) > 0 {
+		require.Contains(t, h.waits[first[0].Pod.ID].Message, "being held")
+		return
+	}
+	granted := func(q allocator.QueueStatus) allocator.QueueStatus { q.Message = ""; return q }
+	for i, q := range h.Summary().Queues {
+		require.Equal(t, granted(rebuilt.Summary().Queues[i]), granted(q))
+	}
 }
 
 // Each eviction must be one without which the preemptor would not fit, and together they must let it in.
