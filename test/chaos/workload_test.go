@@ -129,10 +129,10 @@ func (w *workload) clearAway(j job, do func(func())) (cleared bool) {
 func (w *workload) end(j job, do func(func())) {
 	fate := w.fates.IntN(40)
 	for _, p := range j {
-		switch {
-		case fate == 0:
+		switch fate {
+		case 0:
 			do(func() { w.finish(p.Name, corev1.PodSucceeded) })
-		case fate == 1:
+		case 1:
 			do(func() { w.finish(p.Name, corev1.PodFailed) })
 		default:
 			do(func() { w.remove(p.Name) })
