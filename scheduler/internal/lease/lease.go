@@ -14,7 +14,7 @@ import (
 
 // The election's timing. A standby notices a clean hand-over within 2.2 retry periods.
 const (
-	Duration      = 15 * time.Second
+	Duration      = 13 * time.Second
 	RenewDeadline = 10 * time.Second
 	RetryPeriod   = 600 * time.Millisecond
 )
