@@ -31,7 +31,7 @@ func main() {
 	flag.IntVar(&s.runs, "runs", 1, "runs of each race, of which the median is shown")
 	flag.StringVar(&s.profiles, "profiles", "", "write Kerf's CPU and heap profiles to this folder")
 	only := flag.String("only", "", "run only the cases whose names match this regular expression")
-	scale := flag.Int("scale", 0, "instead, weigh the scheduler with this many bound pods; 150000 on 5000 nodes needs about 12 GiB")
+	scale := flag.Int("scale", 0, "instead, weigh the scheduler with this many bound pods")
 	flag.Parse()
 	pattern, err := regexp.Compile(*only)
 	if err != nil || min(s.nodes, s.pods, s.runs) < 1 {
