@@ -149,6 +149,15 @@ func TestServersAreSpreadAndWorkersGoAroundThem(t *testing.T) {
 	require.Equal(t, []string{"a", "b", "a", "b", "e", "e", "d"}, nodes, "their nodes, then their rack, then their zone")
 }
 
+func TestServersGoWhereTheirWorkersCanFollow(t *testing.T) {
+	w := newWorld(t, allocator.Config{}, node("cardless-1"), node("cardless-2"), node("small", 4), node("x", 16), node("y", 16))
+	w.SetGroup(allocator.Group{ID: "g", MinMember: 6, Roles: []allocator.Role{{Name: "ps", MinMember: 2, Spread: true}, {Name: "worker", Near: "ps"}}})
+	w.createMany("ps", 2, host(1, 1), in("g"), as("ps"))
+	w.createMany("worker", 4, memory(8), in("g"), as("worker"))
+	w.settle()
+	require.ElementsMatch(t, []string{"x", "y"}, []string{w.pods["ps-0"].Node, w.pods["ps-1"].Node})
+}
+
 func TestSpreadIsRequired(t *testing.T) {
 	w := newWorld(t, allocator.Config{}, node("a", 16))
 	w.SetGroup(allocator.Group{ID: "g", MinMember: 2, Roles: []allocator.Role{{Name: "ps", Spread: true}}})

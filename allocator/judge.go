@@ -48,7 +48,7 @@ func (j *judge) candidates(q ledger.Query, indifferent bool) iter.Seq[*ledger.No
 		if j.ledger.Best(q) == nil {
 			return
 		}
-		if !indifferent && (j.anchors() != nil || j.podRules() != nil && j.rules.HasPreferences()) {
+		if !indifferent && (j.anchors() != nil || j.follower() != nil || j.podRules() != nil && j.rules.HasPreferences()) {
 			j.byPreference(q)(yield)
 			return
 		}
@@ -70,6 +70,33 @@ func (j *judge) anchors() map[string]int {
 	return nil
 }
 
+// follower returns a waiting member that wants to be near the pod's role, or nil.
+func (j *judge) follower() *pod {
+	var oldest *pod
+	if g := j.pod.group; g != nil && j.pod.Role != "" {
+		for _, l := range g.lines {
+			if l.role != j.pod.Role && g.roles[l.role].Near == j.pod.Role && (oldest == nil || byAge(l.head(), oldest) < 0) {
+				oldest = l.head()
+			}
+		}
+	}
+	return oldest
+}
+
+// distance measures a node from the pod's anchors. A pod that is itself an anchor prefers nodes with room for a follower.
+func (j *judge) distance() func(*ledger.Node) int {
+	anchors, follower := j.anchors(), j.follower()
+	if anchors != nil || follower == nil {
+		return j.distanceFrom(anchors)
+	}
+	return func(node *ledger.Node) int {
+		if j.ledger.Fits(way{policy: ledger.FirstFit}.query(follower), node) {
+			return 0
+		}
+		return 1
+	}
+}
+
 type preference struct {
 	node     *ledger.Node
 	distance int
@@ -80,7 +107,7 @@ type preference struct {
 // byPreference yields the nodes by nearness, then by the Rules' scores, and only then by the policy.
 func (j *judge) byPreference(q ledger.Query) iter.Seq[*ledger.Node] {
 	nodes, costs := j.ledger.Fitting(q)
-	distance := j.distanceFrom(j.anchors())
+	distance := j.distance()
 	options, names := make([]preference, 0, len(nodes)), make([]string, 0, len(nodes))
 	for i, node := range nodes {
 		if j.reject(node) == "" {
