@@ -16,11 +16,12 @@ const AnnotationCordonedCards = Prefix + "cordoned-cards"
 // Find returns the card that a user names by its index, or by its UUID in any letter case.
 func (inv Inventory) Find(name string) (card Card, found bool) {
 	index, err := strconv.Atoi(name)
-	i := slices.IndexFunc(inv.Cards, func(c Card) bool { return strings.EqualFold(c.UUID, name) || err == nil && c.Index == index })
+	all := inv.AllCards()
+	i := slices.IndexFunc(all, func(c Card) bool { return strings.EqualFold(c.UUID, name) || err == nil && c.Index == index })
 	if i < 0 {
 		return Card{}, false
 	}
-	return inv.Cards[i], true
+	return all[i], true
 }
 
 // CordonEntries returns the entries of the node's AnnotationCordonedCards, as they were written.

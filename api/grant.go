@@ -3,6 +3,7 @@ package api
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -29,6 +30,8 @@ type Share struct {
 	UUID      string `json:"uuid"`
 	MemoryMiB int64  `json:"memoryMiB"`
 	Cores     int64  `json:"cores"`
+	// MIG is the instance that the share is, on a card in MIG mode. MemoryMiB and Cores are then its profile's.
+	MIG MIGInstance `json:"mig,omitzero"`
 }
 
 // Encode returns the annotation's value, in the current version.
@@ -61,6 +64,11 @@ func checkShares(shares []Share) error {
 	for i, share := range shares {
 		if share.UUID == "" || share.MemoryMiB < 1 || share.MemoryMiB > MaxMemoryMiB || share.Cores < 0 || share.Cores > 100 {
 			return fmt.Errorf("has an impossible share: %d MiB and %d cores of card %q", share.MemoryMiB, share.Cores, share.UUID)
+		}
+		if !share.MIG.IsZero() {
+			if err := checkPlace(share.MIG.Start, share.MIG.Size); err != nil {
+				return fmt.Errorf("has an instance of card %s at %w", share.UUID, err)
+			}
 		}
 		for _, earlier := range shares[:i] {
 			if earlier.UUID == share.UUID {
@@ -96,14 +104,22 @@ type Charge struct {
 
 // Charges returns, by card UUID, the most that the pod's containers hold at any one time:
 // init containers run in turn, and sidecars from their start to the pod's end.
+// An instance is held for as long as the pod lives, and counts once however many containers have it.
 func (g Grant) Charges(pod *corev1.Pod) map[string]Charge {
 	running, peak := map[string]Charge{}, map[string]Charge{}
+	var instances []Share
 	for container, runsAlone := range Containers(pod) {
 		for _, share := range g.Containers[container.Name] {
+			if !share.MIG.IsZero() {
+				if slices.Contains(instances, share) {
+					continue
+				}
+				instances = append(instances, share)
+			}
 			before, most := running[share.UUID], peak[share.UUID]
 			now := Charge{before.MemoryMiB + share.MemoryMiB, before.Cores + share.Cores, before.Slots + 1}
 			peak[share.UUID] = Charge{max(most.MemoryMiB, now.MemoryMiB), max(most.Cores, now.Cores), max(most.Slots, now.Slots)}
-			if !runsAlone {
+			if !runsAlone || !share.MIG.IsZero() {
 				running[share.UUID] = now
 			}
 		}

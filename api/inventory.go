@@ -10,6 +10,8 @@ import (
 type Inventory struct {
 	Version int    `json:"version"`
 	Cards   []Card `json:"cards"`
+	// MIGCards are in a list of their own, so that an earlier scheduler never grants a plain share of one.
+	MIGCards []MIGCard `json:"migCards,omitempty"`
 	// Simulated marks cards that do not exist.
 	Simulated bool `json:"simulated,omitempty"`
 	// Unsupported lists the cards that Kerf cannot share, though nothing is wrong with them.
@@ -68,11 +70,17 @@ func DecodeInventory(text string) (Inventory, error) {
 	if err := decode(AnnotationCards, text, &inv, &inv.Version); err != nil {
 		return Inventory{}, err
 	}
-	if len(inv.Cards) > MaxCards {
-		return Inventory{}, fmt.Errorf("annotation %s lists %d cards; the limit is %d", AnnotationCards, len(inv.Cards), MaxCards)
+	all := inv.AllCards()
+	if len(all) > MaxCards {
+		return Inventory{}, fmt.Errorf("annotation %s lists %d cards; the limit is %d", AnnotationCards, len(all), MaxCards)
 	}
-	for i, card := range inv.Cards {
-		if err := card.check(inv.Cards[:i]); err != nil {
+	for _, card := range inv.MIGCards {
+		if err := card.check(); err != nil {
+			return Inventory{}, fmt.Errorf("annotation %s: card %d %w", AnnotationCards, card.Index, err)
+		}
+	}
+	for i, card := range all {
+		if err := card.check(all[:i]); err != nil {
 			return Inventory{}, fmt.Errorf("annotation %s: card %d %w", AnnotationCards, card.Index, err)
 		}
 	}

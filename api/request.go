@@ -35,6 +35,9 @@ type Request struct {
 	MemoryMiB     int64
 	MemoryPercent int64
 	Cores         int64
+	// MIG asks for an instance on each card, and Profile, if it is set, for one of that name.
+	MIG     bool
+	Profile string
 }
 
 // ParseRequests returns the requests of the containers that want a card, in the order that the
@@ -57,6 +60,9 @@ func ParseRequests(pod *corev1.Pod) ([]Request, error) {
 	}
 	if len(requests) > maxRequests {
 		return nil, fmt.Errorf("%d containers ask for cards; the limit is %d", len(requests), maxRequests)
+	}
+	if err := isolate(requests, pod.Annotations); err != nil {
+		return nil, err
 	}
 	return requests, nil
 }

@@ -14,6 +14,9 @@ type Ask struct {
 	RunsAlone                       bool
 	Cards                           int
 	MemoryMiB, MemoryPercent, Cores int64
+	// MIG asks for an instance on each card, and Profile, if it is set, for one of that name.
+	MIG     bool
+	Profile string
 }
 
 // String words the ask as its user would.
