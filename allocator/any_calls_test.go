@@ -92,6 +92,7 @@ func anyCalls(t *testing.T, seed uint64) (w *world, log []string) {
 			if r.IntN(3) == 0 {
 				q.Limit = limit(allocator.CardMemoryMiB, r.Int64N(5)*8*gib)
 			}
+			q.Idle = allocator.IdlePolicy{After: time.Duration(r.IntN(2)) * time.Minute, Action: allocator.IdleAction(r.IntN(3))}
 			w.SetQueue(q)
 		},
 		func() {
@@ -106,6 +107,8 @@ func anyCalls(t *testing.T, seed uint64) (w *world, log []string) {
 		func() { rules.allowed, rules.volumes["v"] = r.IntN(3), name("n", 4); w.Reconsider() },
 		func() { w.Summary(); w.FragmentedMiB(); w.ChangedGroups() },
 		onPod(func(p allocator.Pod) { w.remove(p.ID) }),
+		func() { w.leaveUnused(time.Minute, w.running("")...) },
+		onPod(func(p allocator.Pod) { w.use(p.ID) }),
 		onPod(func(p allocator.Pod) { w.Spare(p.ID) }),
 		onPod(func(p allocator.Pod) { w.HasRoom(p.ID); w.Probe(p.ID) }),
 		onPod(func(p allocator.Pod) {

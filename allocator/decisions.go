@@ -17,6 +17,8 @@ type Decisions struct {
 	// Survivors have outlived a member of their gang that succeeded and was removed. Record that, and set Pod.Survivor
 	// from then on, or the next allocator will find their gang broken and evict them.
 	Survivors []*Pod
+	// IdleNotices are for the pods' owners, in order.
+	IdleNotices []IdleNotice
 	// GangWaits holds how long each gang that has just started had waited.
 	GangWaits []time.Duration
 	// CostliestJob names the job that took the most work, if that was much.
@@ -59,6 +61,9 @@ const (
 	Preemption Cause = "preemption"
 	Reclaim    Cause = "reclaim"
 	BrokenGang Cause = "broken-gang"
+	// IdleTimeout follows from EvictIdle, and IdleYield from YieldIdle.
+	IdleTimeout Cause = "idle"
+	IdleYield   Cause = "yield"
 )
 
 // A Wait says why a pod has no place.

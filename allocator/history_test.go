@@ -70,6 +70,7 @@ func newHistory(t *rapid.T) *history {
 		if rapid.IntRange(0, 5).Draw(t, "limits pods") == 0 {
 			q.OtherLimits = map[string]int64{"pods": rapid.Int64Range(2, 6).Draw(t, "pods")}
 		}
+		q.Idle = drawIdlePolicy(t)
 		h.queues[name] = q
 		h.SetQueue(q)
 	}
@@ -132,13 +133,16 @@ func (h *history) play(t *rapid.T) {
 				h.remove(rapid.SampledFrom(names).Draw(t, "pod"))
 			}
 		},
-		"reap": func(*rapid.T) { h.reap() },
+		"reap":                 func(*rapid.T) { h.reap() },
+		"cards lie unused":     h.measure,
+		"a pod uses its cards": h.resume,
 		"submit, and have every bind and eviction refused once": func(t *rapid.T) {
 			h.submit(t)
 			d := h.Schedule(64)
 			for _, wait := range d.Waits {
 				h.waits[wait.Pod.ID] = wait
 			}
+			h.hear(d.IdleNotices)
 			for _, placement := range d.Placements {
 				h.Unplace(placement.Pod.ID)
 			}
@@ -260,6 +264,7 @@ func (h *history) checkEvictions(evictions []allocator.Eviction) {
 	}
 	for _, eviction := range evictions {
 		victim := h.pods[eviction.Pod.ID]
+		h.checkIdle(eviction)
 		require.True(h.t, eviction.Cause == allocator.BrokenGang || victim.Priority < 2e9 && !victim.Permanent, "%s may not be evicted", victim.ID)
 		left := len(h.names(func(p allocator.Pod) bool {
 			return p.Group == victim.Group && p.Node != "" && !p.Terminating && causes[p.ID] == ""

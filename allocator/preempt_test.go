@@ -167,6 +167,7 @@ func converge(w *world) {
 		for _, old := range gone {
 			w.create(old.Name+"'", func(p *allocator.Pod) {
 				old.ID, old.Name, old.Created, old.Node, old.Shares, old.Terminating = p.ID, p.Name, p.Created, "", nil, false
+				old.Unused = 0
 				*p = old
 			})
 		}

@@ -43,9 +43,10 @@ func (a *Allocator) Schedule(maxPlacements int) Decisions {
 	return decisions
 }
 
-// catchUp reviews the groups that have changed, and then wakes jobs.
+// catchUp reviews the idle pods and the groups that have changed, and then wakes jobs.
 func (a *Allocator) catchUp() {
 	for {
+		a.reviewIdle()
 		review, ok := a.cluster.NextReview(a.config.GangRepairTimeout)
 		if !ok {
 			break

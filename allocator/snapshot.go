@@ -54,6 +54,7 @@ func (a *Allocator) Snapshot() Snapshot {
 			status.Nominated, status.Reason, status.Message = status.Nominated || nominated[p], p.Told.Reason, p.Told.Message
 		case state.Placed, state.Leaving:
 			status.Node, status.Started, status.Terminating = p.Claim.Node, p.Started, p.Phase == state.Leaving
+			status.Warned = p.Yields
 		}
 		s.Pods = append(s.Pods, status)
 	}

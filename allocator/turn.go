@@ -162,9 +162,12 @@ func (a *Allocator) preempt(e *pending.Entry, search *plan.Search) *plan.Blocker
 		}
 	}
 	for _, victim := range found.Victims {
-		if quota.PriorityDecides(j.Lead.Queue, victim.Queue) {
+		switch {
+		case victim.Yields:
+			a.evict(victim, j, IdleYield, explain.Yielded(j))
+		case quota.PriorityDecides(j.Lead.Queue, victim.Queue):
 			a.evict(victim, j, Preemption, explain.Preempted(j))
-		} else {
+		default:
 			a.evict(victim, j, Reclaim, explain.Reclaimed(j))
 		}
 	}

@@ -23,6 +23,8 @@ type world struct {
 	deadline time.Time
 	pods     map[string]allocator.Pod
 	waits    map[string]allocator.Wait
+	// notices holds all that each pod has been told of its unused cards.
+	notices map[string][]allocator.IdleNotice
 	// bound and evicted list pods in the order that it happened to them.
 	bound, evicted []string
 	made           int
@@ -36,7 +38,7 @@ type world struct {
 }
 
 func newWorld(t require.TestingT, config allocator.Config, nodes ...allocator.Node) *world {
-	w := &world{t: t, now: time.Unix(1e9, 0), pods: map[string]allocator.Pod{}, waits: map[string]allocator.Wait{}}
+	w := &world{t: t, now: time.Unix(1e9, 0), pods: map[string]allocator.Pod{}, waits: map[string]allocator.Wait{}, notices: map[string][]allocator.IdleNotice{}}
 	config.Now, config.Policy = func() time.Time { return w.now }, cmp.Or(config.Policy, "best-fit")
 	w.aroundRound, w.maxRounds = func(call func()) { call() }, 50
 	var err error
@@ -152,6 +154,7 @@ func (w *world) settle() {
 		var d allocator.Decisions
 		w.aroundRound(func() { d = w.Schedule(64) })
 		w.deadline = d.NextDeadline
+		w.hear(d.IdleNotices)
 		for _, wait := range d.Waits {
 			w.waits[wait.Pod.ID] = wait
 		}

@@ -46,14 +46,17 @@ type eviction struct {
 	whole, needed bool
 }
 
-// MayEvictFor reports whether the job may evict to clear a blocker. If that is a limit, it evicts nobody of its own queue,
-// but may reclaim from others that share the limit.
+// MayEvictFor reports whether the job may evict to clear a blocker. If that is a limit, it evicts only the pods of its own queue
+// that yield, but may reclaim from others that share the limit.
 func (s *Search) MayEvictFor(b *Blocker) bool {
-	return b.Kind == NoRoom || b.Kind == RulesReject || b.Kind == OverLimit && b.Excess.Other == "" && b.Excess.Shared(s.job.Lead.Queue)
+	return b.Kind == NoRoom || b.Kind == RulesReject ||
+		b.Kind == OverLimit && b.Excess.Other == "" && (b.Excess.Shared(s.job.Lead.Queue) || s.ownQueueYields())
 }
 
 // HasPossibleVictims is a quick test of whether the job may evict any pod at all.
-func (s *Search) HasPossibleVictims() bool { return s.couldPreempt() || s.couldReclaim() }
+func (s *Search) HasPossibleVictims() bool {
+	return s.couldPreempt() || s.couldReclaim() || s.couldTakeYielding()
+}
 
 func (s *Search) couldPreempt() bool {
 	lead := s.job.Lead
@@ -276,7 +279,7 @@ func (p *preemption) possibleVictims(among []*ledger.Node, most int, matches fun
 	return pods
 }
 
-// reclaimQuota takes other queues' pods until the job is within the limits that it shares with them.
+// reclaimQuota takes other queues' pods, and any that yield, until the job is within the limits that it shares with them.
 func (p *preemption) reclaimQuota() *Blocker {
 	s := p.search
 	// The test is of the whole job, so it is made before any member is placed.
@@ -284,9 +287,12 @@ func (p *preemption) reclaimQuota() *Blocker {
 		return nil
 	}
 	for excess := s.overLimit(); excess != nil; excess = s.overLimit() {
-		spent := s.ledger.Budget.Spent()
-		for _, pod := range p.possibleVictims(s.ledger.Nodes(), math.MaxInt, func(pod *state.Pod) bool {
-			return pod.Queue != s.job.Lead.Queue && pod.Queue.Under(excess.Queue) && pod.Cost[excess.Resource] > 0
+		spent, nodes := s.ledger.Budget.Spent(), s.ledger.Nodes()
+		if !excess.Shared(s.job.Lead.Queue) {
+			nodes = s.cluster.YieldingNodesBefore(nil)
+		}
+		for _, pod := range p.possibleVictims(nodes, math.MaxInt, func(pod *state.Pod) bool {
+			return (pod.Queue != s.job.Lead.Queue || pod.Yields) && pod.Queue.Under(excess.Queue) && pod.Cost[excess.Resource] > 0
 		}) {
 			if p.take(pod, true) && !excess.Stands() {
 				break

@@ -62,7 +62,7 @@ func (p *preemption) scanFor(pod *state.Pod) *scan {
 		!p.mayReclaim && !s.job.Nominated() {
 		fresh.unseen = slices.Collect(s.ledger.ChangedSince(last.changes))
 	} else {
-		fresh.unseen = p.withPossibleVictims(p.nodesToScan())
+		fresh.unseen = p.nodesByIdleness()
 	}
 	p.scans[pod.Class] = fresh
 	return fresh
@@ -250,18 +250,19 @@ func (p *preemption) fewestIn(order []*state.Pod, pod *state.Pod, node *ledger.N
 
 // A harm is compared field by field, and less is better.
 type harm struct {
+	// highestPriority leaves out the victims that yield.
 	highestPriority int32
 	// lost is the work that the victims have done, for each member that it makes room for.
 	lost        float64
 	gangs, pods int
-	// inelastic counts the victims that are not elastic members.
-	inelastic   int
-	prioritySum int64
+	// inelastic counts the victims that are not elastic members, and busy those that are not idle.
+	inelastic, busy int
+	prioritySum     int64
 }
 
 func (h harm) compare(other harm) int {
 	return cmp.Or(cmp.Compare(h.highestPriority, other.highestPriority), cmp.Compare(h.lost, other.lost), h.gangs-other.gangs, h.pods-other.pods,
-		h.inelastic-other.inelastic, cmp.Compare(h.prioritySum, other.prioritySum))
+		h.inelastic-other.inelastic, h.busy-other.busy, cmp.Compare(h.prioritySum, other.prioritySum))
 }
 
 func (s *Search) harmOf(evictions []*eviction, member *state.Pod) harm {
@@ -276,7 +277,12 @@ func (s *Search) harmOf(evictions []*eviction, member *state.Pod) harm {
 		served := float64(s.membersServed(e, member))
 		for _, pod := range e.pods {
 			h.lost += s.workOf(pod) / served
-			h.highestPriority, h.prioritySum = max(h.highestPriority, pod.Priority), h.prioritySum+int64(pod.Priority)
+			if h.prioritySum += int64(pod.Priority); !pod.Yields {
+				h.highestPriority = max(h.highestPriority, pod.Priority)
+			}
+			if !pod.Idle {
+				h.busy++
+			}
 		}
 	}
 	return h
@@ -307,11 +313,17 @@ func (p *preemption) leastHarm() harm {
 	if least.prioritySum = int64(least.highestPriority); c.AnyElastic() {
 		least.inelastic = 0
 	}
+	if !c.AnyIdle() {
+		least.busy = 1
+	}
+	if p.search.couldTakeYielding() {
+		least.highestPriority, least.prioritySum = math.MinInt32, int64(c.LowestPriority())
+	}
 	return least
 }
 
-// leastImportantFirst orders by priority; then elastic members, pods on their own and gangs; then those
-// with the least work to lose; then the largest, since fewer of them are needed; then the youngest.
+// leastImportantFirst puts first the pods that yield. It then orders by priority; then elastic members, pods on their own and gangs;
+// then idle pods, and those with the least work to lose; then the largest, since fewer of them are needed; then the youngest.
 func (p *preemption) leastImportantFirst(x, y *state.Pod) int {
 	rank := func(pod *state.Pod) int {
 		switch {
@@ -322,7 +334,8 @@ func (p *preemption) leastImportantFirst(x, y *state.Pod) int {
 		}
 		return 0
 	}
-	c := cmp.Or(cmp.Compare(x.Priority, y.Priority), rank(x)-rank(y), cmp.Compare(p.search.minutesRun(x), p.search.minutesRun(y)))
+	c := cmp.Or(trueFirst(x.Yields, y.Yields), cmp.Compare(x.Priority, y.Priority), rank(x)-rank(y),
+		trueFirst(x.Idle, y.Idle), cmp.Compare(p.search.minutesRun(x), p.search.minutesRun(y)))
 	if queues := p.search.cluster.Queues; c == 0 && x.Cost != y.Cost {
 		c = cmp.Compare(queues.DominantShare(y.Cost), queues.DominantShare(x.Cost))
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // An eviction throws away all that its victim has done. So until the planner's ReclaimPatience has run out, a job reclaims
-// for a fair share only from pods that have run for at most youngFor, or for at most one part in waitPerRun of its own wait.
+// for a fair share only from idle pods, and those that have run for at most youngFor or one part in waitPerRun of its own wait.
 const (
 	youngFor   = 2 * time.Minute
 	waitPerRun = 10
@@ -23,7 +23,7 @@ func (p *preemption) worthReclaiming(pod *state.Pod, transfer *quota.Transfer) b
 		return true
 	}
 	// However young a gang is, it does not end for so little that its queue would be left the poorer.
-	if !pod.Started.Before(s.youngSince()) && (transfer.Lost == pod.Cost || !transfer.Overshoots()) {
+	if (pod.Idle || !pod.Started.Before(s.youngSince())) && (transfer.Lost == pod.Cost || !transfer.Overshoots()) {
 		return true
 	}
 	// Old work is not ended for a queue that has nearly its share already, and would then have more.
@@ -76,9 +76,9 @@ func (s *Search) owedSince() time.Time {
 }
 
 // minutesRun is coarse, so that pods which started together are alike.
-// It is 0 where the planner has no patience, and so pays no heed to that.
+// It is 0 for an idle pod, and where the planner has no patience, and so pays no heed to that.
 func (s *Search) minutesRun(pod *state.Pod) int64 {
-	if s.planner.ReclaimPatience <= 0 {
+	if s.planner.ReclaimPatience <= 0 || pod.Idle {
 		return 0
 	}
 	return int64(max(s.cluster.Now.Sub(pod.Started), 0) / time.Minute)

@@ -51,6 +51,8 @@ func (p *preemption) mayEvict(pod *state.Pod, lost *ledger.Totals) bool {
 	switch {
 	case !pod.Evictable() || pod.Group != nil && pod.Group == lead.Group:
 		return false
+	case pod.Yields:
+		return p.search.takesYielding() && p.past(pod.SparedUntil)
 	case quota.PriorityDecides(lead.Queue, pod.Queue):
 		return p.mayPreempt(pod) && p.past(pod.SparedUntil)
 	case !p.mayReclaim:

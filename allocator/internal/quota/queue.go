@@ -24,6 +24,8 @@ type Spec struct {
 	OnlyForGuarantees bool `json:",omitempty"`
 	// Nodes must all be met by the nodes of its waiting pods, and of those of the queues below it.
 	Nodes []NodeRequirement `json:",omitempty"`
+	// Idle applies to its pods, and to those of the queues below it that have none of their own.
+	Idle IdlePolicy `json:",omitzero"`
 	// Namespaces may use the queue and those below it. Empty means all.
 	Namespaces []string
 	// Problem, when set, keeps the queue's pods waiting and is what they are told.

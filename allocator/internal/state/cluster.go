@@ -57,6 +57,7 @@ type Cluster struct {
 	events        Event
 	changedJobs   []*Job
 	changedGroups []*Group
+	idleReviews   []idleSubject
 }
 
 // New returns an empty cluster. Pods that name no policy get the given one. The rules may be nil.
@@ -97,6 +98,7 @@ func (c *Cluster) Refresh() bool {
 	}
 	c.requeueAdopted()
 	c.reshapeWaiting()
+	c.idlePoliciesChanged()
 	c.reindexQuotaReservations()
 	maps.DeleteFunc(c.queueDepartures, func(q *quota.Queue, _ uint64) bool { return len(q.Spec.Limit) == 0 })
 	c.Notify(UsageChanged)

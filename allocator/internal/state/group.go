@@ -43,7 +43,8 @@ type Group struct {
 	// membersResources is the PodSpec.MinResources of the last member to join with one.
 	membersResources *Resources
 	// kept is nil unless a group with MinResources has started.
-	kept *kept
+	kept      *kept
+	idleClock idleClock
 	// runs holds the PodSpec.Run of each member that has had a node, since the present run began.
 	runs    map[string]bool
 	changed bool

@@ -31,6 +31,8 @@ type Pod struct {
 	Placeholder bool
 	// exempt says that no job may evict it.
 	exempt bool
+	// Idle says that it has no work in progress to lose, and Yields that it is the first victim of any job. See NextIdleReview.
+	Idle, Yields bool
 	// Priority is the pod's own, or its group's.
 	Priority int32
 	// Queue is a leaf, or nil for a pod of another scheduler.
@@ -54,7 +56,10 @@ type Pod struct {
 	ProtectedUntil time.Time
 	// Told is why it was last said to wait.
 	Told Explanation
-	Spec PodSpec
+	// IdleState is what it was last told of its unused cards. In a group, the idleClock is not used.
+	IdleState IdleState
+	idleClock idleClock
+	Spec      PodSpec
 
 	// shares are those of its latest Assignment.
 	shares []device.Share

@@ -35,6 +35,7 @@ func (c *Cluster) SetPod(spec PodSpec) {
 	default:
 		c.setWaiting(p, &spec)
 	}
+	c.idleChanged(p)
 }
 
 // observe lets the policies learn from a pod that is seen for the first time.
@@ -175,5 +176,6 @@ func (c *Cluster) Spare(id string) {
 		g.releaseAt = p.SparedUntil
 	}
 	c.groupChanged(p.Group)
+	c.idleChanged(p)
 	c.Notify(RoomFreed | UsageChanged)
 }

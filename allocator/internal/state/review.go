@@ -61,6 +61,7 @@ func (c *Cluster) NextReview(repairTimeout time.Duration) (Review, bool) {
 	}
 	c.reviewJobs(g)
 	c.reviewKept(g, &review)
+	c.queueIdleReview(idleSubject{group: g})
 	if delete(c.elastic, g); g.Placed > 0 && g.Present() > g.Minimum {
 		c.elastic[g] = struct{}{}
 	}

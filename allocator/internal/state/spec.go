@@ -48,6 +48,10 @@ type PodSpec struct {
 	Shares []device.Share
 	// Started is when it began to run. If that is zero, it counts from when it was placed, or else first seen on its node.
 	Started time.Time
+	// Unused is how long it has been measured to use none of its cards, without a break. It is zero if that is not known.
+	Unused time.Duration `json:",omitempty"`
+	// Warned says that its owner had notice of its queue's IdlePolicy before this allocator started.
+	Warned bool `json:",omitempty"`
 	// CardsUnknown closes the pod's node to new shares.
 	CardsUnknown bool
 	// Permanent pods, such as a DaemonSet's, are not waited for.

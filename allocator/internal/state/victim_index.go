@@ -25,7 +25,8 @@ type victimIndex struct {
 	// latestStarts holds, by node, the Unix minute in which a pod last started there. byLatestStart is nil until it is asked for.
 	latestStarts  map[string]int64
 	byLatestStart []*ledger.Node
-	// PriorityGeneration grows when the priority of a placed pod may have changed.
+	idleIndex
+	// PriorityGeneration grows when the priority of a placed pod may have changed, or one has begun to yield.
 	PriorityGeneration uint64
 }
 
@@ -40,7 +41,7 @@ type priorityCount struct {
 func newVictimIndex() victimIndex {
 	return victimIndex{
 		leaving: map[*Pod]struct{}{}, byQueue: map[*quota.Queue]*priorities{}, elastic: map[*Group]struct{}{}, latestStarts: map[string]int64{},
-		onNodes: map[*quota.Queue]map[*Pod]struct{}{},
+		onNodes: map[*quota.Queue]map[*Pod]struct{}{}, idleIndex: newIdleIndex(),
 	}
 }
 
@@ -59,6 +60,7 @@ func (x *victimIndex) index(p *Pod, sign int) {
 			x.byQueue[key] = counts
 		}
 		x.all.add(p.Priority, sign)
+		x.countIdle(p, sign)
 		if counts.add(p.Priority, sign); len(*counts) == 0 {
 			delete(x.byQueue, key)
 		}
