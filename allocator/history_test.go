@@ -34,6 +34,7 @@ type history struct {
 	queues   map[string]allocator.Queue
 	minimums map[string]int
 	groups   map[string]allocator.Group
+	mig      bool
 }
 
 func newHistory(t *rapid.T) *history {
@@ -54,6 +55,7 @@ func newHistory(t *rapid.T) *history {
 		h.nodes[n.Name] = n
 		h.SetNode(n)
 	}
+	h.turnOnMIG(t)
 	for _, name := range []string{"top", "left", "right", "solo"} {
 		q := allocator.Queue{Name: name, Weight: rapid.IntRange(1, 3).Draw(t, "weight"), Reclaimable: rapid.IntRange(0, 4).Draw(t, "reclaimable") > 0}
 		if name == "left" || name == "right" {
@@ -82,7 +84,7 @@ func (h *history) submit(t *rapid.T) {
 	name := fmt.Sprint("job", h.made)
 	shared := []option{
 		rapid.SampledFrom([]option{queue("left"), queue("right"), queue("solo"), queue("top"), namespace("a"), namespace("b")}).Draw(t, "queue"),
-		host(rapid.Int64Range(0, 3).Draw(t, "cpus"), 0),
+		host(rapid.Int64Range(0, 3).Draw(t, "cpus"), 0), h.isolation(t),
 	}
 	guarded := rapid.IntRange(0, 3).Draw(t, "guarded") == 0
 	if value := rapid.SampledFrom([]int32{0, 0, 0, 0, 1, 1, 2, 2, 3, 2e9}).Draw(t, "priority"); value > 0 {
@@ -156,6 +158,7 @@ func (h *history) play(t *rapid.T) {
 		"a card is cordoned or uncordoned": func(t *rapid.T) {
 			h.editCard(t, func(card *allocator.Card) { card.Cordoned = !card.Cordoned })
 		},
+		"a slice is closed or opened": h.closeOrOpenASlice,
 		"a node goes and comes back": func(t *rapid.T) {
 			n := h.nodes[fmt.Sprint("n", rapid.IntRange(0, len(h.nodes)-1).Draw(t, "node"))]
 			h.RemoveNode(n.Name)
@@ -185,8 +188,10 @@ func (h *history) checkPlacement(placement allocator.Placement) {
 	q := h.queues[placement.Queue]
 	require.False(h.t, len(q.Nodes)+len(h.queues[q.Parent].Nodes) > 0 && h.nodes[placement.Node].Labels["rack"] == "y", "%s is off its queue's nodes", placement.Pod.ID)
 	for _, card := range h.nodes[placement.Node].Cards {
-		granted := slices.ContainsFunc(placement.Shares, func(share allocator.Share) bool { return share.UUID == card.UUID })
-		require.False(h.t, granted && (card.Cordoned || !card.Healthy), "%s was granted %s, which is closed", placement.Pod.ID, card.UUID)
+		if i := slices.IndexFunc(placement.Shares, func(share allocator.Share) bool { return share.UUID == card.UUID }); i >= 0 {
+			require.False(h.t, card.Cordoned || !card.Healthy, "%s was granted %s, which is closed", placement.Pod.ID, card.UUID)
+			h.checkInstance(placement.Pod, placement.Shares[i], card)
+		}
 	}
 }
 

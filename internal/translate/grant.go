@@ -18,7 +18,7 @@ func Grant(placement allocator.Placement) api.Grant {
 	}
 	for _, share := range placement.Shares {
 		grant.Containers[share.Container] = append(grant.Containers[share.Container],
-			api.Share{UUID: share.UUID, MemoryMiB: share.MemoryMiB, Cores: share.Cores})
+			api.Share{UUID: share.UUID, MemoryMiB: share.MemoryMiB, Cores: share.Cores, MIG: api.MIGInstance(share.MIG)})
 	}
 	return grant
 }

@@ -34,15 +34,37 @@ func Node(node *corev1.Node, localityLabels []string) allocator.Node {
 		return spec
 	}
 	cordoned, _ := api.CordonsOf(node, inventory)
-	for _, card := range inventory.Cards {
+	for _, card := range inventory.AllCards() {
 		spec.Cards = append(spec.Cards, allocator.Card{
 			UUID: card.UUID, Index: card.Index, Model: card.Model, NUMA: card.NUMA, Healthy: card.Healthy,
 			MemoryMiB: card.MemoryMiB, PhysicalMiB: card.Physical(), Cores: card.Cores, Slots: card.Slots,
 			NVLinkPeers: card.NVLinkPeers, SwitchPeers: card.SwitchPeers, Cordoned: slices.Contains(cordoned, card.UUID),
+			MIG: migSpec(inventory, card.UUID),
 		})
 	}
 	if len(spec.Cards) > 0 {
 		spec.Closed = whyClosed(node)
+	}
+	return spec
+}
+
+// migSpec returns nil for a card that is not in MIG mode.
+func migSpec(inventory api.Inventory, uuid string) *allocator.MIGSpec {
+	card, found := inventory.MIGCard(uuid)
+	if !found {
+		return nil
+	}
+	spec := &allocator.MIGSpec{Fixed: card.Fixed}
+	for _, profile := range card.Profiles {
+		spec.Profiles = append(spec.Profiles, allocator.Profile(profile))
+	}
+	for _, instance := range card.Instances {
+		spec.Instances = append(spec.Instances, allocator.Instance(instance))
+	}
+	for _, place := range card.Closed {
+		for slice := range place.Size {
+			spec.Closed = append(spec.Closed, place.Start+slice)
+		}
 	}
 	return spec
 }

@@ -30,9 +30,7 @@ func Waiting(pod *corev1.Pod) (allocator.Pod, error) {
 	if err = errors.Join(err, api.CheckPlain(pod, requests), checkSupported(pod)); err != nil {
 		return spec, err
 	}
-	for _, request := range requests {
-		spec.Asks = append(spec.Asks, allocator.Ask(request))
-	}
+	spec.Asks = asks(requests)
 	spec.Policy, spec.MinMember, spec.Nominated = options.Policy, options.MinMember, pod.Status.NominatedNodeName != ""
 	spec.Selector = allocator.Selector{Models: options.Models, AvoidModels: options.AvoidModels, UUIDs: options.UUIDs, AvoidUUIDs: options.AvoidUUIDs}
 	spec.Eviction = evictionRight(pod.Spec.PriorityClassName, pod.Spec.PreemptionPolicy)
@@ -48,6 +46,13 @@ func Waiting(pod *corev1.Pod) (allocator.Pod, error) {
 			api.AnnotationMinMember, api.LabelPodGroup)
 	}
 	return spec, nil
+}
+
+func asks(requests []api.Request) (asks []allocator.Ask) {
+	for _, request := range requests {
+		asks = append(asks, allocator.Ask(request))
+	}
+	return asks
 }
 
 func topology(options api.Options) allocator.Topology {
@@ -97,12 +102,17 @@ func Bound(pod *corev1.Pod, dialects compat.Options) (spec allocator.Pod, queued
 		for _, share := range grant.Containers[container.Name] {
 			spec.Shares = append(spec.Shares, allocator.Share{
 				Container: container.Name, RunsAlone: runsAlone, UUID: share.UUID, MemoryMiB: share.MemoryMiB, Cores: share.Cores,
+				MIG: allocator.Instance(share.MIG),
 			})
 		}
 	}
 	if options, err := api.ParseOptions(pod.Annotations); err == nil {
 		spec.MinMember, spec.Topology = options.MinMember, topology(options)
 		spec.MinResources, _ = MinResources(pod.Annotations) // It was sound when the pod was placed.
+	}
+	if spec.MIG && grant.Group != "" {
+		requests, _ := api.ParseRequests(pod) // They were sound when the pod was placed.
+		spec.Asks = asks(requests)
 	}
 	if spec.Queue = grant.Queue; grant.Queue == "" {
 		readLabels(&spec, pod)
@@ -145,6 +155,7 @@ func common(pod *corev1.Pod) allocator.Pod {
 		UseStatusResources: bound, InPlacePodLevelResourcesVerticalScalingEnabled: bound,
 	}))
 	spec.Host.Pods = 1
+	spec.MIG, _ = api.WantsMIG(pod.Annotations) // ParseRequests reports a wrong value.
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
 		spec.Run = string(owner.UID)
 	}

@@ -20,6 +20,8 @@ type Spec struct {
 	Cordoned bool
 	// NVLinkPeers and SwitchPeers hold the Index of other cards.
 	NVLinkPeers, SwitchPeers []int
+	// MIG is set for a card in MIG mode, whose shares are instances.
+	MIG *MIGSpec `json:",omitempty"`
 }
 
 // A Horizon is how far ahead one looks. The further it is, the fewer pods are still there.
@@ -74,6 +76,8 @@ type Card struct {
 	// ModelID is the same for all cards of a model.
 	ModelID int
 	Spec    *Spec
+	// Layout is nil unless the card is in MIG mode.
+	Layout *Layout
 	// Taken is what is granted or reserved.
 	Taken [Horizons]Load
 }
@@ -98,6 +102,9 @@ func (c *Card) Free() Load { return c.FreeAt(Now) }
 
 // FreeAt is Free at a horizon.
 func (c *Card) FreeAt(horizon Horizon) Load {
+	if c.Layout != nil {
+		return c.Layout.free(c.Layout.Unavailable(horizon))
+	}
 	return c.Capacity.Plus(c.Taken[horizon].Times(-1)).atLeast(Load{})
 }
 
@@ -109,8 +116,8 @@ func SameMake(a, b *Card) bool {
 // An Inventory is the cards of one node, in order of index.
 type Inventory struct {
 	Cards []Card
-	// Open holds those that take new shares.
-	Open      Set
+	// Open holds those that take new shares, and MIG those in MIG mode.
+	Open, MIG Set
 	distances distances
 }
 
@@ -127,6 +134,9 @@ func NewInventory(specs []Spec, closed bool, modelID func(string) int) Inventory
 		if spec.PhysicalMiB == 0 {
 			inventory.Cards[i].PhysicalMiB = spec.MemoryMiB
 		}
+		if spec.MIG != nil {
+			inventory.Cards[i].Layout, inventory.MIG = newLayout(spec.MIG), inventory.MIG.With(i)
+		}
 		if spec.Healthy && !spec.Cordoned && !closed {
 			inventory.Open = inventory.Open.With(i)
 		}
@@ -142,10 +152,29 @@ func (v *Inventory) Apply(charges []Charge, until Horizon, sign int64) {
 				for horizon := Now; horizon <= until; horizon++ {
 					card.Taken[horizon] = card.Taken[horizon].Plus(charge.Times(sign))
 				}
+				if card.Layout != nil {
+					card.Layout.apply(charge.Slices, until, sign)
+				}
 				break
 			}
 		}
 	}
+}
+
+// Detach is for a copy of an inventory that is to be changed. It moves the cards into a slice that the caller can spare.
+func (v *Inventory) Detach(spare []Card) {
+	v.Cards = append(spare[:0], v.Cards...)
+	for i := range v.MIG.All() {
+		v.Cards[i].Layout = new(*v.Cards[i].Layout)
+	}
+}
+
+// OpenTo returns the open cards that are in MIG mode, or those that are not.
+func (v *Inventory) OpenTo(mig bool) Set {
+	if mig {
+		return v.Open & v.MIG
+	}
+	return v.Open &^ v.MIG
 }
 
 // LargestCard returns the physical memory of the largest open card, or 0.

@@ -10,7 +10,7 @@ func (s *Search) Picked() (picked Set) {
 	return picked
 }
 
-// Peak returns the most that the picks hold of a card at any one time.
+// Peak returns the most that the picks hold of a card at any one time. It is not for instances.
 func (s *Search) Peak(card int) (peak Load) {
 	var running Load
 	for k, pick := range s.Picks {
@@ -36,6 +36,9 @@ func (s *Search) Apart() (sum int64) {
 
 // Shares returns the picks as shares.
 func (s *Search) Shares() (shares []Share) {
+	if WantMIG(s.Asks) {
+		return s.cutShares()
+	}
 	for k, pick := range s.Picks {
 		for i := range pick.All() {
 			shares = append(shares, s.Asks[k].shareOf(&s.Inventory.Cards[i]))
@@ -46,6 +49,9 @@ func (s *Search) Shares() (shares []Share) {
 
 // Admits reports whether the asks can have exactly these shares.
 func (s *Search) Admits(shares []Share) bool {
+	if WantMIG(s.Asks) {
+		return s.admitsCuts(shares)
+	}
 	s.reset()
 	for k := range s.Asks {
 		var pick Set
@@ -63,6 +69,9 @@ func (s *Search) Admits(shares []Share) bool {
 
 // Candidates returns the cards that could take a share of any one of the asks.
 func (s *Search) Candidates() (candidates Set) {
+	if WantMIG(s.Asks) {
+		return s.cutCandidates()
+	}
 	s.reset()
 	for k := range s.Asks {
 		candidates |= s.rateCandidates(&s.Asks[k])

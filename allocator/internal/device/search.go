@@ -32,6 +32,8 @@ func (c Cost) Plus(other Cost) Cost {
 type Rater interface {
 	// CardCost rates putting a share on a card, on top of what is taken.
 	CardCost(card int, taken, share Load) Cost
+	// CutCost rates an instance.
+	CutCost(cut Cut) Cost
 }
 
 // A Search chooses one pod's cards on one node. It may be used again and again.
@@ -52,11 +54,15 @@ type Search struct {
 	detours int
 	// running is what the picks so far still hold of each card.
 	running [MaxCards]Load
+	cutting
 }
 
 // Run fills Picks, and reports whether it could. For several containers it may give up, and where it does depends on the
 // order in which it tries cards. So that a pod fits under every rater or none, two fixed orders decide that.
 func (s *Search) Run(rater Rater) bool {
+	if WantMIG(s.Asks) {
+		return s.cut(rater, maxCutDetours)
+	}
 	if len(s.Asks) <= 1 {
 		return s.run(rater, 1, 0)
 	}
@@ -70,7 +76,12 @@ func (s *Search) Run(rater Rater) bool {
 }
 
 // RunGreedily is Run for a caller that needs a quick answer more than a sure one. It may miss a fit of several containers.
-func (s *Search) RunGreedily() bool { return s.run(nil, 1, 0) || len(s.Asks) > 1 && s.run(nil, -1, 0) }
+func (s *Search) RunGreedily() bool {
+	if WantMIG(s.Asks) {
+		return s.cut(nil, 0)
+	}
+	return s.run(nil, 1, 0) || len(s.Asks) > 1 && s.run(nil, -1, 0)
+}
 
 func (s *Search) run(rater Rater, sign int64, detours int) bool {
 	s.reset()

@@ -15,13 +15,14 @@ type Ask struct {
 	Cards                           int
 	MemoryMiB, MemoryPercent, Cores int64
 	// MIG asks for an instance on each card, and Profile, if it is set, for one of that name.
-	MIG     bool
-	Profile string
+	MIG     bool   `json:",omitempty"`
+	Profile string `json:",omitempty"`
 }
 
 // String words the ask as its user would.
 func (a *Ask) String() string {
-	if a.MemoryPercent == 100 && a.Cores == WholeCard {
+	whole := a.MemoryPercent == 100 && a.Cores == WholeCard
+	if whole && !a.MIG {
 		return units.Count(a.Cards, "whole card")
 	}
 	text := units.MiB(a.MemoryMiB) + " of GPU memory"
@@ -31,13 +32,21 @@ func (a *Ask) String() string {
 	if a.Cores > 0 {
 		text += " and " + units.Count(a.Cores, "core")
 	}
+	switch {
+	case a.Profile != "":
+		text = "a MIG instance " + a.Profile
+	case a.MIG && whole:
+		text = "a MIG instance of full size"
+	case a.MIG:
+		text = "a MIG instance with " + text
+	}
 	if a.Cards > 1 {
 		return fmt.Sprintf("%s on each of %d cards", text, a.Cards)
 	}
 	return text + " on one card"
 }
 
-// LoadOn returns the load of one of the ask's shares on a card.
+// LoadOn returns the load of one of the ask's shares on a card. An instance may be larger.
 func (a *Ask) LoadOn(card *Card) Load {
 	if a.MemoryPercent > 0 {
 		return ShareLoad(max(card.PhysicalMiB*a.MemoryPercent/100, 1), a.Cores)
@@ -46,7 +55,7 @@ func (a *Ask) LoadOn(card *Card) Load {
 }
 
 func (a *Ask) shareOf(card *Card) Share {
-	return Share{a.Container, a.RunsAlone, card.Spec.UUID, a.LoadOn(card).MemoryMiB, a.Cores}
+	return Share{Container: a.Container, RunsAlone: a.RunsAlone, UUID: card.Spec.UUID, MemoryMiB: a.LoadOn(card).MemoryMiB, Cores: a.Cores}
 }
 
 // LeastLoad sums the asks over their cards, if percentages are of cards of the given size and init containers reuse the room of the others.
@@ -66,6 +75,8 @@ func LeastLoad(asks []Ask, physicalMiB int64) (peak Load) {
 type Charge struct {
 	UUID string
 	Load
+	// Slices are those of its instances.
+	Slices Slices
 }
 
 // A Share is one container's memory and cores on one card.
@@ -75,9 +86,12 @@ type Share struct {
 	RunsAlone        bool
 	UUID             string
 	MemoryMiB, Cores int64
+	// MIG is the instance that the share is, on a card in MIG mode.
+	MIG Instance `json:",omitzero"`
 }
 
 // ChargesFor adds up shares, which come in the order that their containers start.
+// An instance is held for as long as the pod lives, and counts once however many containers have it.
 func ChargesFor(shares []Share) []Charge {
 	var charges []Charge
 	running := make([]Load, 0, 8)
@@ -86,9 +100,13 @@ func ChargesFor(shares []Share) []Charge {
 		if i < 0 {
 			i, charges, running = len(charges), append(charges, Charge{UUID: share.UUID}), append(running, Load{})
 		}
+		held := share.MIG.slices()
+		if held != 0 && held&^charges[i].Slices == 0 {
+			continue
+		}
 		now := running[i].Plus(ShareLoad(share.MemoryMiB, share.Cores))
-		charges[i].Load = charges[i].atLeast(now)
-		if !share.RunsAlone {
+		charges[i].Load, charges[i].Slices = charges[i].atLeast(now), charges[i].Slices|held
+		if !share.RunsAlone || held != 0 {
 			running[i] = now
 		}
 	}
@@ -101,7 +119,10 @@ func AsksFor(shares []Share) []Ask {
 	for _, share := range shares {
 		i := slices.IndexFunc(asks, func(ask Ask) bool { return ask.Container == share.Container })
 		if i < 0 {
-			i, asks = len(asks), append(asks, Ask{Container: share.Container, RunsAlone: share.RunsAlone, MemoryMiB: share.MemoryMiB, Cores: share.Cores})
+			i, asks = len(asks), append(asks, Ask{
+				Container: share.Container, RunsAlone: share.RunsAlone, MemoryMiB: share.MemoryMiB, Cores: share.Cores,
+				MIG: share.MIG != Instance{}, Profile: share.MIG.Profile,
+			})
 		}
 		asks[i].Cards++
 	}

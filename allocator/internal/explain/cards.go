@@ -22,6 +22,7 @@ type cardShortage struct {
 	mostCardsNode *ledger.Node
 	// cardsByReason counts the cards that are cordoned, or have the memory but lack something else.
 	cardsByReason map[string]int
+	instances     instanceShortage
 }
 
 func (s *cardShortage) add(node *ledger.Node) {
@@ -39,10 +40,16 @@ func (s *cardShortage) add(node *ledger.Node) {
 		if s.roomiest == nil || free > s.mostFreeMiB {
 			s.roomiest, s.roomiestNode, s.mostFreeMiB = card, node, free
 		}
-		if card.Admits(taken, share) {
+		fits, reason := card.Admits(taken, share), ""
+		if s.shape.MIG {
+			fits, reason = s.instances.add(node, card, ask)
+		} else if !fits && free >= share.MemoryMiB {
+			reason = refusal(card, taken, share)
+		}
+		if fits {
 			able++
-		} else if free >= share.MemoryMiB {
-			s.cardsByReason[refusal(card, taken, share)]++
+		} else if reason != "" {
+			s.cardsByReason[reason]++
 		}
 	}
 	if able > s.mostCards {
@@ -88,6 +95,8 @@ func (s *cardShortage) clauses() []string {
 		clauses = append(clauses, "no node has room for all of its containers at once")
 	case s.mostCards > 0:
 		clauses = append(clauses, fmt.Sprintf("the most such cards on one node is %d, on %s", s.mostCards, s.mostCardsNode.Name))
+	case s.shape.MIG:
+		clauses = append(clauses, s.instances.clause(s.largestAsk(s.roomiest)))
 	case s.mostFreeMiB == 0:
 		clauses = append(clauses, "no card has any memory free")
 	default:

@@ -62,10 +62,14 @@ func cardsUnusable(shape *ledger.Shape, node *ledger.Node) string {
 		return node.Closed
 	case len(node.Cards) == 0:
 		return "has no cards"
+	case wrongMode(shape, node) != "":
+		return wrongMode(shape, node)
 	case node.Sealed():
 		return "is closed to new grants by a pod whose cards cannot be read"
 	case cordonedFor(shape, node) > 0:
 		return "has no suitable card that is not cordoned"
+	case node.OpenTo(shape.MIG) == 0 && node.Open != 0:
+		return "has no healthy card in the mode that it needs"
 	case node.Open == 0:
 		return "has no healthy card"
 	}
@@ -75,7 +79,7 @@ func cardsUnusable(shape *ledger.Shape, node *ledger.Node) string {
 // cordonedFor counts the node's cordoned cards that the shape's selector allows.
 func cordonedFor(shape *ledger.Shape, node *ledger.Node) (cards int) {
 	for i := range node.Cards {
-		if node.Cards[i].Spec.Cordoned && shape.Matcher.Allows(&node.Cards[i]) {
+		if node.Cards[i].Spec.Cordoned && node.MIG.Has(i) == shape.MIG && shape.Matcher.Allows(&node.Cards[i]) {
 			cards++
 		}
 	}

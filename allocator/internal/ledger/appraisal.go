@@ -113,7 +113,7 @@ func (f freeHost) serves(k *kind, held float64) float64 {
 // appraise needs the node to have been surveyed.
 func (f *forecast) appraise(node *Node) {
 	var all [maxKinds]holding
-	for i := range node.distinct.All() {
+	for i := range (node.distinct &^ node.MIG).All() {
 		spare, cards := node.spareOf(i, node.Cards[i].Taken[device.Now]), node.notes[i].alike.Count()
 		for w := range f.wants {
 			if n := spare.holds(&f.wants[w]); n > 0 {

@@ -35,6 +35,11 @@ func (c *Claim) Uses(uuid string) bool {
 	return slices.ContainsFunc(c.Charges, func(charge device.Charge) bool { return charge.UUID == uuid })
 }
 
+// Holds reports whether the claim has any of some slices of the card.
+func (c *Claim) Holds(uuid string, some device.Slices) bool {
+	return slices.ContainsFunc(c.Charges, func(charge device.Charge) bool { return charge.UUID == uuid && charge.Slices&some != 0 })
+}
+
 // CardsOf returns how many cards a claim in the ledger takes, counting of each the larger of its memory and its cores.
 func (l *Ledger) CardsOf(claim *Claim) (cards float64) {
 	for _, card := range l.byName[claim.Node].Cards {

@@ -66,6 +66,9 @@ func (f *fit) cost() device.Cost {
 
 // cardCosts sums the policy's costs of the picked cards.
 func (f *fit) cardCosts() (sum device.Cost) {
+	if f.shape.MIG {
+		return f.CutCosts(f)
+	}
 	for i := range f.Picked().All() {
 		if len(f.Asks) == 1 && f.narrower == nil {
 			// The costs of the only ask are still at hand.

@@ -39,6 +39,8 @@ type Ledger struct {
 	draft Node
 	// smallest caches SmallestCard.
 	smallest map[selectionKey]int64
+	// costRanges caches instanceCosts.
+	costRanges map[ShapeKey]costRange
 	// domains caches Domains.
 	domains map[string][]*Domain
 	racks   racks
@@ -92,7 +94,7 @@ func (l *Ledger) SetNode(spec NodeSpec) {
 		l.present = slices.Insert(l.present, at, node)
 		l.renumber(at)
 	}
-	node.present, l.smallest, l.domains, l.racks.current = true, nil, nil, false
+	node.present, l.smallest, l.costRanges, l.domains, l.racks.current = true, nil, nil, nil, false
 	node.reset(spec, l.modelID)
 	l.largestCard = max(l.largestCard, node.LargestCard())
 	l.capacity, l.cards = l.capacity.Plus(node.capacity()), l.cards+node.Open.Count()
@@ -109,7 +111,7 @@ func (l *Ledger) RemoveNode(name string) {
 	l.leaveClass(node)
 	l.present = slices.Delete(l.present, node.position, node.position+1)
 	l.renumber(node.position)
-	node.present, l.smallest, l.domains, l.racks.current = false, nil, nil, false
+	node.present, l.smallest, l.costRanges, l.domains, l.racks.current = false, nil, nil, nil, false
 	l.unlink(node)
 	l.dropIfUnused(node)
 }

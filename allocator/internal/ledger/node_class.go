@@ -53,6 +53,10 @@ func (n *Node) appendState(key []byte) []byte {
 		key = appendNumbers(key, taken.MemoryMiB, taken.Cores, taken.Slots, taken.Alone,
 			c.Capacity.MemoryMiB, c.Capacity.Cores, c.Capacity.Slots, c.PhysicalMiB, int64(c.ModelID), int64(c.Spec.NUMA), int64(n.notes[i].selections))
 	}
+	key = appendNumbers(key, int64(n.MIG))
+	for i := range n.MIG.All() {
+		key = appendNumbers(key, n.Cards[i].Layout.Key())
+	}
 	return n.AppendLinks(key)
 }
 

@@ -24,7 +24,9 @@ type cardLoss struct {
 	loss  int64
 }
 
-func (p *leastWaste) blind(f *fit) bool { return len(p.forecast.wants) == 0 || f.Horizon != device.Now }
+func (p *leastWaste) blind(f *fit) bool {
+	return len(p.forecast.wants) == 0 || f.Horizon != device.Now || f.shape.MIG
+}
 
 func (p *leastWaste) cardCost(f *fit, card int, taken, share device.Load) device.Cost {
 	tight := p.bestFit.cardCost(f, card, taken, share)
@@ -40,8 +42,9 @@ func (p *leastWaste) nodeCost(f *fit) device.Cost {
 		return p.bestFit.nodeCost(f)
 	}
 	var tight device.Cost
+	var starved int64
 	if picked == 0 {
-		tight = p.bestFit.nodeCost(f)
+		tight, starved = p.bestFit.nodeCost(f), f.starvedInstances()
 	}
 	p.changes = p.changes[:0]
 	for i := range picked.All() {
@@ -50,7 +53,7 @@ func (p *leastWaste) nodeCost(f *fit) device.Cost {
 		p.changes = append(p.changes, f.node.changeTo(i, card.Taken[device.Now].Plus(peak)))
 		tight = tight.Plus(p.bestFit.cardCost(f, i, card.Taken[device.Now], peak))
 	}
-	return thenBy(p.loss(f), tight)
+	return thenBy(p.loss(f)+starved, tight)
 }
 
 // cardLoss is the loss if the pod leaves one card with so much taken, and touches no other.

@@ -34,7 +34,7 @@ func (numaFirst) narrow(f *fit) bool {
 	if len(domains) > maxNUMANodes {
 		return true
 	}
-	best, least := slices.Clone(f.Picks), f.cost()
+	best, least, within := slices.Clone(f.Picks), f.cost(), f.Usable
 	for size := 1; size < len(domains) && int64(size)*perNUMANode <= least.Apart; size++ {
 		device.Set(1<<len(domains)-1).Subsets(size, 0, func(chosen device.Set) bool {
 			f.Usable = 0
@@ -42,13 +42,14 @@ func (numaFirst) narrow(f *fit) bool {
 				f.Usable |= domains[domain]
 			}
 			if f.Run(f) && f.cost().Less(least) {
-				best, least = append(best[:0], f.Picks...), f.cost()
+				best, least, within = append(best[:0], f.Picks...), f.cost(), f.Usable
 			}
 			return true
 		})
 	}
-	f.Picks = append(f.Picks[:0], best...)
-	return true
+	// Picks do not say where on their cards instances are, so those are cut again.
+	f.Picks, f.Usable = append(f.Picks[:0], best...), within
+	return !f.shape.MIG || f.Run(f)
 }
 
 // byNUMA splits cards by their NUMA node.

@@ -56,7 +56,7 @@ func (l *Ledger) Alternatives(q Query, node *Node) [][]device.Share {
 		liked := &node.Cards[f.Picks[0].First()]
 		within = within.Without(f.Picks[0].First())
 		for i := range node.Cards {
-			if card := &node.Cards[i]; q.Shape.Simple() && card.Taken == liked.Taken && device.SameMake(card, liked) {
+			if card := &node.Cards[i]; q.Shape.Simple() && card.Taken == liked.Taken && device.SameMake(card, liked) && device.SameLayout(card, liked) {
 				within = within.Without(i)
 			}
 		}
@@ -140,8 +140,8 @@ func (l *Ledger) FitsWithout(shape *Shape, node *Node, gone []*Claim) bool {
 	l.survey(node)
 	draft, cards, notes := &l.draft, l.draft.Cards[:0], l.draft.notes[:0]
 	*draft = *node
-	cards, notes = append(cards, node.Cards...), append(notes, node.notes...)
-	draft.Cards, draft.notes = cards, notes
+	draft.Detach(cards)
+	draft.notes = append(notes, node.notes...)
 	for h := range draft.taken {
 		draft.taken[h].Other = maps.Clone(draft.taken[h].Other)
 	}

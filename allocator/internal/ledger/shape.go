@@ -28,6 +28,8 @@ type NodeFilter interface {
 // A Shape is a Demand made ready for fitting.
 type Shape struct {
 	Demand
+	// MIG says that the asks are for instances.
+	MIG       bool
 	Key       ShapeKey
 	selection selectionKey
 	// largestMiB is the most that an ask names in MiB, or -1 for a shape with no ask.
@@ -45,7 +47,7 @@ type ShapeKey struct {
 // NewShape prepares a demand.
 func NewShape(demand Demand) *Shape {
 	key, selector := demand.appendKey(make([]byte, 0, 64))
-	shape := &Shape{Demand: demand, Key: ShapeKey{string(key), demand.Filter}, largestMiB: -1}
+	shape := &Shape{Demand: demand, MIG: device.WantMIG(demand.Asks), Key: ShapeKey{string(key), demand.Filter}, largestMiB: -1}
 	shape.Matcher, shape.selection = device.NewMatcher(&shape.Selector), selectionKey{shape.Key.Text[selector:], demand.Filter}
 	for _, ask := range demand.Asks {
 		shape.largestMiB = max(shape.largestMiB, ask.MemoryMiB)
@@ -78,6 +80,10 @@ func (d *Demand) appendKey(key []byte) (_ []byte, selector int) {
 		if ask.RunsAlone {
 			cards = -cards
 		}
+		if ask.MIG {
+			// No ask has 0 cards.
+			key = appendTexts(appendNumbers(key, 0), ask.Profile)
+		}
 		key = appendNumbers(key, cards, ask.MemoryMiB, ask.MemoryPercent, ask.Cores)
 	}
 	if len(d.Host.Other) > 0 {
@@ -107,10 +113,10 @@ func (s *Shape) withoutHost() *Shape {
 	return s.cardsOnly
 }
 
-// Totals is what the shape costs a queue if its percentages are of cards of the given size,
-// and its init containers reuse the room of the others.
-func (s *Shape) Totals(physicalMiB int64) Totals {
-	return s.Host.totals().plusCard(device.LeastLoad(s.Asks, physicalMiB))
+// Totals is what the demand adds up to if its percentages are of cards of the given size,
+// and its init containers reuse the room of the others. Instances cost more: see Ledger.LeastCost.
+func (d *Demand) Totals(physicalMiB int64) Totals {
+	return d.Host.totals().plusCard(device.LeastLoad(d.Asks, physicalMiB))
 }
 
 // Simple reports whether the shape is at most one share, so that no choice of card costs the next such pod its place.
@@ -135,5 +141,5 @@ func (s *Shape) UsableCards(node *Node) device.Set {
 }
 
 func (s *Shape) selectedCards(node *Node) device.Set {
-	return s.Matcher.Among(&node.Inventory, node.Open)
+	return s.Matcher.Among(&node.Inventory, node.OpenTo(s.MIG))
 }

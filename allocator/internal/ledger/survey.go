@@ -5,7 +5,7 @@ import "github.com/kerf-sh/kerf/allocator/internal/device"
 // A survey is what many fits on a node would each work out. It holds until the node or the forecast changes.
 type survey struct {
 	surveyed bool
-	// mostFreeMiB is the largest share that any card could take now, or -1.
+	// mostFreeMiB is at least the largest share that any card could take now, or -1 if none could.
 	mostFreeMiB int64
 	// distinct holds the first of each set of cards that are alike and not full.
 	distinct device.Set
@@ -28,7 +28,10 @@ func (l *Ledger) resurvey(node *Node) {
 		l.forecast.markSelections(node)
 	}
 	node.survey = survey{surveyed: true, mostFreeMiB: -1, markedIn: l.forecast.epoch}
-	for rest := node.Open; rest != 0 && node.sealed == 0; {
+	if node.MIG != 0 && node.sealed == 0 {
+		node.surveyMIG()
+	}
+	for rest := node.OpenTo(false); rest != 0 && node.sealed == 0; {
 		first := &node.Cards[rest.First()]
 		var alike device.Set
 		for i := range rest.All() {

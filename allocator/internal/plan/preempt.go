@@ -88,7 +88,7 @@ func (s *Search) NominationStands() bool {
 func (s *Search) nearLimit() bool {
 	var most ledger.Totals
 	for _, member := range s.job.Members {
-		most = most.Plus(member.Shape.Totals(s.ledger.LargestCard()))
+		most = most.Plus(s.ledger.MostCost(member.Shape))
 	}
 	return slices.ContainsFunc(s.job.Classes, func(class *state.Class) bool { return class.Queue.Exceeds(most) != nil })
 }
@@ -263,7 +263,7 @@ func (p *preemption) drainNodesFor(pod *state.Pod, most int) bool {
 // possibleVictims returns the pods on some nodes that match and that the job may evict, least important first.
 // It returns nil if there are more than so many.
 func (p *preemption) possibleVictims(among []*ledger.Node, most int, matches func(*state.Pod) bool) (pods []*state.Pod) {
-	p.cost.cardMiB = 0
+	p.cost.on = nil
 	for _, node := range among {
 		for _, claim := range node.Claims() {
 			if pod := state.PodOf(claim); pod != nil && matches(pod) && p.mayEvict(pod, &pod.Cost) {

@@ -71,7 +71,7 @@ func (p *preemption) scanFor(pod *state.Pod) *scan {
 // withPossibleVictims leaves out the nodes with no pod of a queue that the job may take from. Among many queues, that is most.
 func (p *preemption) withPossibleVictims(nodes []*ledger.Node) []*ledger.Node {
 	s := p.search
-	p.cost.cardMiB = 0
+	p.cost.on = nil
 	transfer, preempts := quota.Transfer{Taker: s.job.Lead.Queue, Gained: p.remainingCost()}, s.couldPreempt()
 	names := s.cluster.NodesOfQueues(func(leaf *quota.Queue) bool {
 		transfer.Giver = leaf
@@ -128,7 +128,7 @@ func (p *preemption) enter(node *ledger.Node) {
 	p.search.drain(p.search.cluster.PodsOn(node))
 }
 
-// evaluate tries the node's pods in order of importance, and then again starting from each card. It leaves no trace.
+// evaluate tries the node's pods in order of importance, and then again starting from each card or place. It leaves no trace.
 func (p *preemption) evaluate(pod *state.Pod, node *ledger.Node) *candidate {
 	s, evictable := p.search, p.evictableOn(node, pod)
 	if evictable == nil {
@@ -139,11 +139,11 @@ func (p *preemption) evaluate(pod *state.Pod, node *ledger.Node) *candidate {
 	slices.SortFunc(evictable, p.leastImportantFirst)
 	s.ledger.Budget.Spend(4 * len(evictable))
 	best := p.fewestIn(evictable, pod, node)
-	if asks := pod.Shape.Asks; len(asks) == 0 || asks[0].Cards == len(node.Cards) ||
+	if asks := pod.Shape.Asks; len(asks) == 0 || asks[0].Cards == len(node.Cards) && !pod.Shape.MIG ||
 		best != nil && p.unbeatable(best, evictable) {
 		return best
 	}
-	for order := range byEachCard(evictable, node) {
+	for order := range otherOrders(evictable, node, pod.Shape) {
 		if best != nil && s.ledger.Budget.Exhausted() {
 			break
 		}

@@ -107,9 +107,11 @@ func (p *preemption) budgetsAllow(victims []*state.Pod) bool {
 
 // A jobCost caches what the job's missing members will add to its queue and its group.
 type jobCost struct {
-	// cardMiB is the size of card that percentages are to be reckoned on, or 0 for the smallest.
-	cardMiB int64
-	totals  ledger.Totals
+	// on is the node where the job is reckoned at the most that it can cost, or nil for its least anywhere.
+	on *ledger.Node
+	// kind is that node's CostKind.
+	kind   int64
+	totals ledger.Totals
 	// exact is set once it is settled where the job goes. Until then totals is a lower bound, and basis says what of.
 	exact bool
 	basis [2]int64
@@ -117,25 +119,28 @@ type jobCost struct {
 
 func (p *preemption) remainingCost() ledger.Totals {
 	s, cost := p.search, &p.cost
-	basis := [2]int64{cost.cardMiB, -1}
+	basis := [2]int64{0, -1}
+	if cost.on != nil {
+		basis[0] = cost.kind
+	}
 	if s.job.Gang != nil {
 		basis[1] -= int64(s.job.Missing())
 	}
 	if !cost.exact && basis != cost.basis {
 		s.ledger.Budget.Spend(10 * len(s.job.Classes))
 		cost.basis, cost.totals = basis, s.job.Remaining(func(class *state.Class) ledger.Totals {
-			if cost.cardMiB == 0 {
+			if cost.on == nil {
 				return s.cluster.CostOf(class)
 			}
-			return class.Head().Shape.Totals(cost.cardMiB)
+			return class.Head().Shape.MostCostOn(cost.on)
 		})
 	}
 	return cost.totals
 }
 
-// reckonOn has the job's percentages reckoned on a node's largest card, which is the most that they can cost there.
+// reckonOn has the job reckoned at the most that it can cost on a node.
 func (p *preemption) reckonOn(node *ledger.Node) {
 	if p.mayReclaim || p.search.job.Lead.Group != nil {
-		p.cost.cardMiB = node.LargestCard()
+		p.cost.on, p.cost.kind = node, node.CostKind()
 	}
 }

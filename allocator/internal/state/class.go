@@ -71,8 +71,7 @@ func (c *Cluster) Tell(j *Job, all bool, told func(*Pod)) {
 // CostOf returns the least that a pod of the class can cost its queue: percentages are of the smallest card that it may use.
 func (c *Cluster) CostOf(class *Class) ledger.Totals {
 	if class.costIn != c.NodeGeneration {
-		shape := class.Head().Shape
-		class.cost, class.costIn = shape.Totals(c.Ledger.SmallestCard(shape)), c.NodeGeneration
+		class.cost, class.costIn = c.Ledger.LeastCost(class.Head().Shape), c.NodeGeneration
 	}
 	return class.cost
 }

@@ -53,9 +53,13 @@ func (c *Cluster) beyond(g *Group, members []*Pod) Resources {
 	var cost ledger.Totals
 	other := maps.Clone(all.Host.Other)
 	for _, p := range members {
-		if p.Phase == Waiting {
+		switch {
+		case device.WantMIG(p.Spec.Asks):
+			// MinResources sums what pods ask for, and their instances are larger.
+			cost = cost.Plus(p.Spec.Totals(c.Ledger.LargestCard()))
+		case p.Phase == Waiting:
 			cost = cost.Plus(c.CostOf(p.Class))
-		} else {
+		default:
 			cost = cost.Plus(p.Cost)
 		}
 		for name, amount := range p.Spec.Host.Other {
@@ -118,6 +122,7 @@ func (c *Cluster) addPlaceholders(j *Job, queue *quota.Queue, members []*Pod) {
 	}
 	rest := c.beyond(j.Gang, members)
 	if count, ask := c.cardPlaceholders(j.Gang.minResources(), &rest, mostCards(members)); count > 0 {
+		ask.MIG = slices.ContainsFunc(members, func(p *Pod) bool { return p.Spec.MIG || device.WantMIG(p.Spec.Asks) })
 		add(count, ledger.Demand{Asks: []device.Ask{ask}})
 	}
 	// Nothing says which of the rest goes with a card, and a placeholder with too much of both would fit no node.

@@ -16,6 +16,9 @@ type PodSpec struct {
 	Sequence uint64
 	// Of the Demand, only Host is read once the pod has a node.
 	ledger.Demand
+	// MIG says that the pod has the annotation for instances, whether or not it has a card. Room for its group's MinResources
+	// is then kept in instances. For that, Asks are read even once it has a node.
+	MIG bool `json:",omitempty"`
 	// Policy is empty for Config.Policy.
 	Policy   string
 	Priority int32
