@@ -74,7 +74,6 @@ func (w *world) instancesOf(name string) (places []string) {
 }
 
 func TestAPodGetsTheSmallestProfileThatCoversIt(t *testing.T) {
-	named := func(p *allocator.Pod) { p.Asks[0].Profile = "2g.10gb" }
 	for i, c := range []struct {
 		asks []option
 		want string
@@ -87,7 +86,6 @@ func TestAPodGetsTheSmallestProfileThatCoversIt(t *testing.T) {
 		{[]option{percent(20)}, "1g.10gb"},
 		{[]option{percent(100)}, "7g.40gb"},
 		{[]option{memory(1), cores(100)}, "7g.40gb"},
-		{[]option{memory(1), named}, "2g.10gb"},
 	} {
 		w := newWorld(t, allocator.Config{}, migNode("n", 1))
 		w.create("p", append(c.asks, isolated)...)
@@ -108,6 +106,7 @@ func TestOnlyPodsThatAskGetInstances(t *testing.T) {
 	w.requireWait("share-1", allocator.Unschedulable, "1 node has only cards in MIG mode")
 	w.requireWait("instance-1", allocator.Unschedulable, "the largest free is a 3g.20gb, on cut card 0; "+
 		"1 card has enough free slices, but not where a 4g.20gb can be; 1 node has no card in MIG mode")
+	require.EqualValues(t, 19968, w.FragmentedMiB())
 	w.requireWait("huge", allocator.Unschedulable, "needs a MIG instance with 40 GiB of GPU memory on one card; the largest on offer is a 7g.40gb")
 }
 

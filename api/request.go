@@ -35,15 +35,18 @@ type Request struct {
 	MemoryMiB     int64
 	MemoryPercent int64
 	Cores         int64
-	// MIG asks for an instance on each card, and Profile, if it is set, for one of that name.
-	MIG     bool
-	Profile string
+	// MIG asks for an instance on each card.
+	MIG bool
 }
 
 // ParseRequests returns the requests of the containers that want a card, in the order that the
 // kubelet admits them. The error names the container and, where there is one, the right spelling.
 func ParseRequests(pod *corev1.Pod) ([]Request, error) {
 	percentages, err := movedPercentages(pod)
+	if err != nil {
+		return nil, err
+	}
+	mig, err := WantsMIG(pod.Annotations)
 	if err != nil {
 		return nil, err
 	}
@@ -54,15 +57,12 @@ func ParseRequests(pod *corev1.Pod) ([]Request, error) {
 			return nil, fmt.Errorf("container %q: %w", container.Name, err)
 		}
 		if request.Cards > 0 {
-			request.Container, request.RunsAlone = container.Name, runsAlone
+			request.Container, request.RunsAlone, request.MIG = container.Name, runsAlone, mig
 			requests = append(requests, request)
 		}
 	}
 	if len(requests) > maxRequests {
 		return nil, fmt.Errorf("%d containers ask for cards; the limit is %d", len(requests), maxRequests)
-	}
-	if err := isolate(requests, pod.Annotations); err != nil {
-		return nil, err
 	}
 	return requests, nil
 }

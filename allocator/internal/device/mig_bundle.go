@@ -19,13 +19,13 @@ type bundle struct {
 // bundlesOf puts each plain init container with the largest container that starts after it. The largest bundle comes first.
 func bundlesOf(asks []Ask) (bundles []bundle) {
 	for k := range slices.Backward(asks) {
-		ask, joins := &asks[k], -1
-		for i := 0; ask.RunsAlone && i < len(bundles); i++ {
-			if other := bundles[i].asks[0]; other.Profile == ask.Profile && (joins < 0 || compareSizes(other, bundles[joins].asks[0]) > 0) {
+		ask, joins := &asks[k], 0
+		for i := range bundles {
+			if compareSizes(bundles[i].asks[0], bundles[joins].asks[0]) > 0 {
 				joins = i
 			}
 		}
-		if joins < 0 {
+		if !ask.RunsAlone || len(bundles) == 0 {
 			joins, bundles = len(bundles), append(bundles, bundle{})
 		}
 		b := &bundles[joins]

@@ -155,8 +155,7 @@ func (l *Layout) Key() int64 { return int64(l.id<<MaxSlices) | int64(l.held[Now]
 // The driver keeps some of every card, so the profile that spans it counts as all of its memory and cores.
 func (c *Card) covers(place *Place, ask *Ask) bool {
 	whole, wanted := place.Slices == c.Layout.all, ask.LoadOn(c)
-	return (ask.Profile == "" || ask.Profile == place.Name) &&
-		(wanted.MemoryMiB <= place.MemoryMiB || whole && ask.MemoryPercent > 0) &&
+	return (wanted.MemoryMiB <= place.MemoryMiB || whole && ask.MemoryPercent > 0) &&
 		(wanted.Cores <= place.Cores || whole && ask.Cores == WholeCard)
 }
 

@@ -14,9 +14,8 @@ type Ask struct {
 	RunsAlone                       bool
 	Cards                           int
 	MemoryMiB, MemoryPercent, Cores int64
-	// MIG asks for an instance on each card, and Profile, if it is set, for one of that name.
-	MIG     bool   `json:",omitempty"`
-	Profile string `json:",omitempty"`
+	// MIG asks for an instance on each card.
+	MIG bool `json:",omitempty"`
 }
 
 // String words the ask as its user would.
@@ -33,8 +32,6 @@ func (a *Ask) String() string {
 		text += " and " + units.Count(a.Cores, "core")
 	}
 	switch {
-	case a.Profile != "":
-		text = "a MIG instance " + a.Profile
 	case a.MIG && whole:
 		text = "a MIG instance of full size"
 	case a.MIG:
@@ -120,8 +117,7 @@ func AsksFor(shares []Share) []Ask {
 		i := slices.IndexFunc(asks, func(ask Ask) bool { return ask.Container == share.Container })
 		if i < 0 {
 			i, asks = len(asks), append(asks, Ask{
-				Container: share.Container, RunsAlone: share.RunsAlone, MemoryMiB: share.MemoryMiB, Cores: share.Cores,
-				MIG: share.MIG != Instance{}, Profile: share.MIG.Profile,
+				Container: share.Container, RunsAlone: share.RunsAlone, MemoryMiB: share.MemoryMiB, Cores: share.Cores, MIG: share.MIG != Instance{},
 			})
 		}
 		asks[i].Cards++

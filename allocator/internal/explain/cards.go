@@ -96,7 +96,7 @@ func (s *cardShortage) clauses() []string {
 	case s.mostCards > 0:
 		clauses = append(clauses, fmt.Sprintf("the most such cards on one node is %d, on %s", s.mostCards, s.mostCardsNode.Name))
 	case s.shape.MIG:
-		clauses = append(clauses, s.instances.clause(s.largestAsk(s.roomiest)))
+		clauses = append(clauses, s.instances.clause())
 	case s.mostFreeMiB == 0:
 		clauses = append(clauses, "no card has any memory free")
 	default:

@@ -46,12 +46,10 @@ func larger(a, b *device.Profile) bool {
 }
 
 // clause is for an ask that no card could take.
-func (s *instanceShortage) clause(ask *device.Ask) string {
+func (s *instanceShortage) clause() string {
 	switch {
 	case s.largest == nil:
 		return "the cards in MIG mode offer no instance"
-	case !s.covered && ask.Profile != "":
-		return "no card offers that profile, or it is smaller than the request"
 	case !s.covered:
 		return fmt.Sprintf("the largest on offer is a %s, with %s and %s", s.largest.Name, units.MiB(s.largest.MemoryMiB), units.Count(s.largest.Cores, "core"))
 	case s.largestFree == nil:

@@ -87,9 +87,10 @@ func (l *Ledger) price(w *want) {
 
 // pooled returns how many of an ask the cluster's cards would hold if they were empty, and all in one piece.
 func (l *Ledger) pooled(ask *device.Ask) float64 {
-	load := ask.LoadOn(&device.Card{PhysicalMiB: l.capacity[CardMemoryMiB] / int64(max(l.cards, 1))})
-	shares := min(float64(l.capacity[CardMemoryMiB])*per(float64(load.MemoryMiB)),
-		float64(l.capacity[CardCores])*per(float64(load.Cores)), float64(l.capacity[Shares]))
+	capacity := l.capacity.Minus(l.migCapacity)
+	load := ask.LoadOn(&device.Card{PhysicalMiB: capacity[CardMemoryMiB] / int64(max(l.cards, 1))})
+	shares := min(float64(capacity[CardMemoryMiB])*per(float64(load.MemoryMiB)),
+		float64(capacity[CardCores])*per(float64(load.Cores)), float64(capacity[Shares]))
 	return max(shares/float64(ask.Cards), 1)
 }
 

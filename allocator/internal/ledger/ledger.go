@@ -20,7 +20,9 @@ type Ledger struct {
 	newest   *Node
 	changes  uint64
 	capacity Totals
-	// cards counts the open cards, and cardClaims the claims on any.
+	// migCapacity is the part of that on cards in MIG mode.
+	migCapacity Totals
+	// cards counts the other open cards, and cardClaims the claims on any.
 	cards, cardClaims int
 	largestCard       int64
 	modelIDs          map[string]int
@@ -86,9 +88,9 @@ func (l *Ledger) Node(name string) *Node {
 
 // SetNode adds or replaces a node. Claims already made on it stay.
 func (l *Ledger) SetNode(spec NodeSpec) {
-	node := l.entry(spec.Name)
+	node, hadMIG := l.entry(spec.Name), l.hasMIG()
 	if node.present {
-		l.capacity, l.cards = l.capacity.Minus(node.capacity()), l.cards-node.Open.Count()
+		l.countCards(node, -1)
 	} else {
 		at, _ := slices.BinarySearchFunc(l.present, spec.Name, func(n *Node, name string) int { return strings.Compare(n.Name, name) })
 		l.present = slices.Insert(l.present, at, node)
@@ -97,7 +99,10 @@ func (l *Ledger) SetNode(spec NodeSpec) {
 	node.present, l.smallest, l.costRanges, l.domains, l.racks.current = true, nil, nil, nil, false
 	node.reset(spec, l.modelID)
 	l.largestCard = max(l.largestCard, node.LargestCard())
-	l.capacity, l.cards = l.capacity.Plus(node.capacity()), l.cards+node.Open.Count()
+	if l.countCards(node, 1); l.hasMIG() != hadMIG {
+		// The policy that learns now rates every node differently.
+		l.rankings.clear()
+	}
 	l.touch(node)
 }
 
@@ -107,7 +112,7 @@ func (l *Ledger) RemoveNode(name string) {
 	if node == nil {
 		return
 	}
-	l.capacity, l.cards = l.capacity.Minus(node.capacity()), l.cards-node.Open.Count()
+	l.countCards(node, -1)
 	l.leaveClass(node)
 	l.present = slices.Delete(l.present, node.position, node.position+1)
 	l.renumber(node.position)

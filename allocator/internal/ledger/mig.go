@@ -87,16 +87,12 @@ func (n *Node) surveyMIG() {
 	}
 }
 
-// starvedInstances is what the free slices of a node lose in worth when a pod with no card takes some of its CPU.
-// The forecast knows nothing of instances, so without it such pods would all go to the nodes that have those.
-func (f *fit) starvedInstances() int64 {
-	if f.node.MIG == 0 {
-		return 0
+// countCards adds a node's open cards to the ledger's counts, or with a sign of -1 takes them back.
+func (l *Ledger) countCards(node *Node, sign int) {
+	l.capacity, l.cards = l.capacity.Plus(node.capacity().Times(sign)), l.cards+sign*node.OpenTo(false).Count()
+	for i := range node.OpenTo(true).All() {
+		l.migCapacity = l.migCapacity.plusCard(node.Cards[i].Capacity.Times(int64(sign)))
 	}
-	var cards float64
-	for i := range (f.node.Open & f.node.MIG).All() {
-		card := &f.node.Cards[i]
-		cards += float64(card.Free().MemoryMiB) / float64(max(card.PhysicalMiB, 1))
-	}
-	return int64(worthOfCard * cards * float64(f.shape.Host.MilliCPU) / freeHostOf(f.node, &Host{}).milliCPU)
 }
+
+func (l *Ledger) hasMIG() bool { return l.migCapacity != Totals{} }

@@ -24,8 +24,10 @@ type cardLoss struct {
 	loss  int64
 }
 
+// blind reports whether the forecast cannot judge the fit. It knows nothing of instances, so it would also
+// take the CPU beside them to be worthless, and send every pod with no card there.
 func (p *leastWaste) blind(f *fit) bool {
-	return len(p.forecast.wants) == 0 || f.Horizon != device.Now || f.shape.MIG
+	return len(p.forecast.wants) == 0 || f.Horizon != device.Now || f.shape.MIG || len(f.Asks) == 0 && f.ledger.hasMIG()
 }
 
 func (p *leastWaste) cardCost(f *fit, card int, taken, share device.Load) device.Cost {
@@ -42,9 +44,8 @@ func (p *leastWaste) nodeCost(f *fit) device.Cost {
 		return p.bestFit.nodeCost(f)
 	}
 	var tight device.Cost
-	var starved int64
 	if picked == 0 {
-		tight, starved = p.bestFit.nodeCost(f), f.starvedInstances()
+		tight = p.bestFit.nodeCost(f)
 	}
 	p.changes = p.changes[:0]
 	for i := range picked.All() {
@@ -53,7 +54,7 @@ func (p *leastWaste) nodeCost(f *fit) device.Cost {
 		p.changes = append(p.changes, f.node.changeTo(i, card.Taken[device.Now].Plus(peak)))
 		tight = tight.Plus(p.bestFit.cardCost(f, i, card.Taken[device.Now], peak))
 	}
-	return thenBy(p.loss(f)+starved, tight)
+	return thenBy(p.loss(f), tight)
 }
 
 // cardLoss is the loss if the pod leaves one card with so much taken, and touches no other.

@@ -195,19 +195,18 @@ func (l *Ledger) CardsFit(shape *Shape, node *Node) bool {
 // Stranded returns the free memory of the cards that can take no share of any of the shapes, on the nodes that any suits.
 func (l *Ledger) Stranded(shapes []*Shape) (memoryMiB int64) {
 	for _, node := range l.present {
-		stranded, suits := node.Open, false
+		// wanted holds the cards in a mode that some shape needs.
+		stranded, wanted := node.Open, device.Set(0)
 		for _, shape := range shapes {
 			if stranded == 0 || !shape.Suits(node) {
 				continue
 			}
-			if suits = true; !l.prepare(Query{Shape: shape, Policy: FirstFit}).hopeless(node) && l.CardsFit(shape, node) {
+			if wanted |= node.OpenTo(shape.MIG); !l.prepare(Query{Shape: shape, Policy: FirstFit}).hopeless(node) && l.CardsFit(shape, node) {
 				stranded &^= l.scratch.Candidates()
 			}
 		}
-		for i := range stranded.All() {
-			if suits {
-				memoryMiB += node.Cards[i].Free().MemoryMiB
-			}
+		for i := range (stranded & wanted).All() {
+			memoryMiB += node.Cards[i].Free().MemoryMiB
 		}
 	}
 	return memoryMiB

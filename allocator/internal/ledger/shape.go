@@ -82,7 +82,7 @@ func (d *Demand) appendKey(key []byte) (_ []byte, selector int) {
 		}
 		if ask.MIG {
 			// No ask has 0 cards.
-			key = appendTexts(appendNumbers(key, 0), ask.Profile)
+			key = appendNumbers(key, 0)
 		}
 		key = appendNumbers(key, cards, ask.MemoryMiB, ask.MemoryPercent, ask.Cores)
 	}
