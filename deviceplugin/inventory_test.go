@@ -152,7 +152,7 @@ pools: [{name: small, nodeSelector: {pool: small}, slotsPerCard: 1, memoryOverco
 func TestCardsWithMIGAreLeftOut(t *testing.T) {
 	t.Parallel()
 	cards := nvml.Cards(2, "NVIDIA A100", 40960)
-	cards[0].MIG = true
+	cards[0] = cards[0].WithMIG("A100-40GB")
 	n := driverNode(t, cards)
 	n.start()
 	n.awaitCapacity(10, 40960, 100)

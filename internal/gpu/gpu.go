@@ -37,6 +37,7 @@ type Driver interface {
 	SetMemoryLimits(uuid, cgroup string, limits MemoryLimits) error
 	// MemoryLimits returns a cgroup's limits, which are zero if none are set.
 	MemoryLimits(uuid, cgroup string) (MemoryLimits, error)
+	MIG
 	// Close releases the driver, once every other call has returned.
 	Close() error
 }
@@ -52,8 +53,9 @@ type Card struct {
 	NUMA int `json:"numa"`
 	// Minor is the N of the card's /dev/nvidiaN, which need not be its index. It is nil where it is unknown.
 	Minor *int `json:"minor,omitempty"`
-	// MIG is set while the card is partitioned.
-	MIG bool `json:"mig,omitempty"`
+	// MIG is set while the card is in MIG mode, and MIGCapable if it has that mode.
+	MIG        bool `json:"mig,omitempty"`
+	MIGCapable bool `json:"migCapable,omitempty"`
 	// NoMemory is set for a card that has no memory of its own and uses the host's, such as the GB10.
 	NoMemory bool `json:"noMemory,omitempty"`
 	// ComputeMode is empty for a card that any number of processes may use.

@@ -67,7 +67,10 @@ func (d *driver) describe(index int) (gpu.Card, nvml.Device, error) {
 	if card.MIG, err = wrapped.IsMigEnabled(); err != nil {
 		return gpu.Card{}, nil, err
 	}
-	// The memory of a partitioned card may be closed to us, and is of no use.
+	if card.MIGCapable, err = wrapped.IsMigCapable(); err != nil {
+		return gpu.Card{}, nil, err
+	}
+	// In MIG mode, the card's memory is closed to a caller with no privilege.
 	memory, result := handle.GetMemoryInfo_v2()
 	card.NoMemory = result == nvml.ERROR_NOT_SUPPORTED && !card.MIG
 	if err := check("reading its memory", result); err != nil && !card.MIG && !card.NoMemory {

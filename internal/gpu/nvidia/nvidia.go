@@ -21,6 +21,8 @@ type driver struct {
 	unlistable error
 	// links maps two UUIDs to their link. Wiring does not change, and asking is slow.
 	links sync.Map
+	// samples maps a UUID to the card's gpmSamples.
+	samples sync.Map
 }
 
 // Open loads NVML from the driver that is installed under root. Every error is gpu.ErrNoDriver.

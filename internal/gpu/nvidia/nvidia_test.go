@@ -42,14 +42,15 @@ func TestCardsHaveTheirUsableMemoryPlaceAndLinks(t *testing.T) {
 	cards := []nvml.Card{
 		{UUID: "GPU-a", Model: "NVIDIA A100", MemoryMiB: 40960, ReservedMiB: 600, NVLinkGroup: 1, SwitchGroup: 1},
 		{UUID: "GPU-b", Model: "Tesla T4", MemoryMiB: 15360, NUMA: -1, SwitchGroup: 1, Minor: -1},
-		{UUID: "GPU-c", Model: "NVIDIA A100", MemoryMiB: 40960, NUMA: 3, NVLinkGroup: 1, MIG: true, Minor: 5},
+		{UUID: "GPU-c", Model: "NVIDIA A100", MemoryMiB: 40960, NUMA: 3, NVLinkGroup: 1, Minor: 5},
 	}
+	cards[2] = cards[2].WithMIG("A100-40GB")
 	found, err := open(t, cards).Cards()
 	require.NoError(t, err)
 	require.Equal(t, []gpu.Card{
 		{UUID: "GPU-a", Model: "NVIDIA A100", MemoryBytes: 40360 << 20, Minor: new(0), NVLinkPeers: []int{2}, SwitchPeers: []int{1}},
 		{UUID: "GPU-b", Index: 1, Model: "Tesla T4", MemoryBytes: 15360 << 20, NUMA: -1, SwitchPeers: []int{0}},
-		{UUID: "GPU-c", Index: 2, Model: "NVIDIA A100", MemoryBytes: 40960 << 20, NUMA: 3, Minor: new(5), MIG: true, NVLinkPeers: []int{0}},
+		{UUID: "GPU-c", Index: 2, Model: "NVIDIA A100", MemoryBytes: 40960 << 20, NUMA: 3, Minor: new(5), MIG: true, MIGCapable: true, NVLinkPeers: []int{0}},
 	}, found)
 }
 

@@ -3,10 +3,13 @@ package simulated
 import (
 	"crypto/sha256"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/kerf-sh/kerf/internal/gpu"
+	"github.com/kerf-sh/kerf/internal/gpu/simulated/mig"
 	"github.com/kerf-sh/kerf/internal/spelling"
 )
 
@@ -24,6 +27,7 @@ func models() []model {
 		{"T4", "Tesla T4", 16, false},
 		{"V100-32GB", "Tesla V100-SXM2-32GB", 32, true},
 		{"A10", "NVIDIA A10", 24, false},
+		{"A30", "NVIDIA A30", 24, false},
 		{"A100-40GB", "NVIDIA A100-SXM4-40GB", 40, true},
 		{"A100-80GB", "NVIDIA A100-SXM4-80GB", 80, true},
 		{"L4", "NVIDIA L4", 24, false},
@@ -38,9 +42,12 @@ func models() []model {
 type cardSpec struct {
 	model
 	faulty bool
+	// migMode marks a card that starts in MIG mode, and instances are the profiles that it is already cut into.
+	migMode   bool
+	instances []string
 }
 
-// parse reads a list such as "4xA100-40GB,1xT4:faulty".
+// parse reads a list such as "4xA100-40GB,1xT4:faulty,1xA30:mig=2g.12gb+1g.6gb".
 func parse(spec string) ([]cardSpec, error) {
 	var cards []cardSpec
 	for entry := range strings.SplitSeq(spec, ",") {
@@ -53,12 +60,16 @@ func parse(spec string) ([]cardSpec, error) {
 			return nil, fmt.Errorf("a node may have at most %d cards", maxCards)
 		}
 		name, faulty := strings.CutSuffix(name, ":faulty")
+		name, layout, migMode := strings.Cut(name, ":mig")
+		if layout != "" && !strings.HasPrefix(layout, "=") {
+			return nil, fmt.Errorf("%q should end in :mig, or in instances such as :mig=3g.20gb+1g.5gb", entry)
+		}
 		chosen, err := modelNamed(name)
 		if err != nil {
 			return nil, err
 		}
 		for range count {
-			cards = append(cards, cardSpec{chosen, faulty})
+			cards = append(cards, cardSpec{chosen, faulty, migMode, strings.FieldsFunc(layout, func(r rune) bool { return r == '=' || r == '+' })})
 		}
 	}
 	return cards, nil
@@ -73,6 +84,26 @@ func modelNamed(name string) (model, error) {
 		known = append(known, each.short)
 	}
 	return model{}, spelling.Unknown("model", strings.ToUpper(name), known)
+}
+
+// standIn returns nil for a model that has no MIG.
+func (c cardSpec) standIn(uuid string) (*mig.Card, error) {
+	model, capable := mig.Models()[c.short]
+	switch {
+	case !capable && c.migMode:
+		return nil, fmt.Errorf("MIG is not simulated for the %s, only for %s", c.short, strings.Join(slices.Sorted(maps.Keys(mig.Models())), ", "))
+	case !capable:
+		return nil, nil
+	case !c.migMode:
+		return mig.New(uuid, model), nil
+	}
+	card := mig.Enabled(uuid, model)
+	for _, profile := range c.instances {
+		if _, err := card.Cut(profile); err != nil {
+			return nil, fmt.Errorf("%s: %w", c.short, err)
+		}
+	}
+	return card, nil
 }
 
 // build lays the cards out as a two-socket server does: half on each NUMA node, in pairs under PCIe switches.

@@ -11,11 +11,13 @@ import (
 	"time"
 
 	"github.com/kerf-sh/kerf/internal/gpu"
+	"github.com/kerf-sh/kerf/internal/gpu/simulated/mig"
 )
 
 // A Driver holds one node's simulated cards.
 type Driver struct {
 	cards  []gpu.Card
+	mig    map[string]*mig.Card
 	events chan gpu.Event
 
 	mutex     sync.Mutex
@@ -23,20 +25,24 @@ type Driver struct {
 	processes map[string][]gpu.Process
 }
 
-// New makes the cards of a list such as "4xA100-40GB" or "2xH200,1xT4:faulty".
+// New makes the cards of a list such as "4xA100-40GB" or "2xH200,1xT4:faulty,1xA30:mig".
 func New(node, spec string) (*Driver, error) {
 	all, err := parse(spec)
 	if err != nil {
 		return nil, fmt.Errorf("simulated cards: %w", err)
 	}
-	faults := map[string]error{}
+	faults, standIns := map[string]error{}, map[string]*mig.Card{}
 	for i, card := range all {
+		if standIns[UUID(node, i)], err = card.standIn(UUID(node, i)); err != nil {
+			return nil, fmt.Errorf("simulated cards: %w", err)
+		}
 		if card.faulty {
 			faults[UUID(node, i)] = errors.New("a simulated fault")
 		}
 	}
 	return &Driver{
 		cards:     build(node, all),
+		mig:       standIns,
 		events:    make(chan gpu.Event),
 		faults:    faults,
 		processes: map[string][]gpu.Process{},
@@ -61,7 +67,16 @@ func (d *Driver) SetProcesses(uuid string, processes ...gpu.Process) {
 func (d *Driver) Raise(event gpu.Event) { d.events <- event }
 
 // Cards implements gpu.Driver.
-func (d *Driver) Cards() ([]gpu.Card, error) { return slices.Clone(d.cards), nil }
+func (d *Driver) Cards() ([]gpu.Card, error) {
+	cards := slices.Clone(d.cards)
+	for i, card := range cards {
+		if standIn := d.mig[card.UUID]; standIn != nil {
+			cards[i].MIG, _ = standIn.Mode()
+			cards[i].MIGCapable = true
+		}
+	}
+	return cards, nil
+}
 
 // Read implements gpu.Driver. A simulated card has no temperature and draws no power.
 func (d *Driver) Read(uuid string) (gpu.Reading, error) {

@@ -3,6 +3,8 @@ package nvml
 import (
 	"fmt"
 	"strings"
+
+	"github.com/kerf-sh/kerf/internal/gpu/simulated/mig"
 )
 
 // A Card is what the stand-in says of one GPU. A node may have 64.
@@ -22,9 +24,12 @@ type Card struct {
 	// LimitsResult, if not 0, is the error that NVML gives to each call about memory limits, or Hang.
 	LimitsResult int
 
+	// MIG is nil for a card that has no such mode. It stays the test's to read and to change.
+	MIG *mig.Card
+
 	// Lost is a card that fell off the bus.
-	Lost, MIG, RemapPending bool
-	ECCErrors               int
+	Lost, RemapPending bool
+	ECCErrors          int
 	// XIDs is a history, of up to 64: each one that is added is reported once. 0 is an uncorrectable ECC error.
 	XIDs []int
 
@@ -63,13 +68,18 @@ func Cards(n int, model string, memoryMiB int) []Card {
 	return cards
 }
 
+// WithMIG returns the card in MIG mode, as one of mig.Models.
+func (c Card) WithMIG(model string) Card {
+	c.MIG = mig.Enabled(c.UUID, mig.Models()[model])
+	return c
+}
+
 func (c Card) write(text *strings.Builder) {
-	bit := map[bool]int{true: 1}
 	fmt.Fprintln(text, "card", c.UUID, c.Model)
 	fmt.Fprintln(text, "memory", c.MemoryMiB, c.ReservedMiB)
 	fmt.Fprintln(text, "place", c.NUMA, c.NVLinkGroup, c.SwitchGroup, c.Minor)
-	fmt.Fprintln(text, "state", bit[c.Lost], bit[c.MIG], c.ECCErrors, bit[c.RemapPending])
-	fmt.Fprintln(text, "features", c.ComputeMode, bit[c.NoMemory], c.LimitsResult)
+	fmt.Fprintln(text, "state", bit(c.Lost), bit(c.MIG != nil), c.ECCErrors, bit(c.RemapPending))
+	fmt.Fprintln(text, "features", c.ComputeMode, bit(c.NoMemory), c.LimitsResult)
 	fmt.Fprintln(text, "readings", c.Utilization, c.Temperature, c.PowerMilliwatts, c.UtilizationResult)
 	for _, process := range c.Processes {
 		fmt.Fprintln(text, "process", process.PID, process.MemoryMiB, process.Utilization)

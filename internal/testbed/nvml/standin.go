@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 )
 
 //go:embed csrc
@@ -25,6 +26,10 @@ type StandIn struct {
 	Root, Library string
 	// Release is the driver's, from the next Set on. If it is empty, a recent one is reported.
 	Release string
+
+	// cards is nil until a card with MIG has been set.
+	cards     atomic.Pointer[[]Card]
+	afterCall atomic.Pointer[func(name string)]
 }
 
 // Install compiles the library into root/usr/lib64. Like most releases, it lacks the functions for memory limits.
@@ -59,6 +64,12 @@ func install(root string, defines ...string) (*StandIn, error) {
 
 // Set replaces the cards in one step, and loads the driver if it was not loaded.
 func (s *StandIn) Set(cards ...Card) error {
+	hasMIG := slices.ContainsFunc(cards, func(card Card) bool { return card.MIG != nil })
+	if hasMIG && s.cards.Swap(new(slices.Clone(cards))) == nil {
+		if err := s.serveMIG(); err != nil {
+			return err
+		}
+	}
 	var text strings.Builder
 	fmt.Fprintln(&text, "release", cmp.Or(s.Release, "580.95.05"))
 	for _, card := range cards {

@@ -62,6 +62,10 @@ EXPORT int nvmlDeviceGetHandleByUUID(const char *uuid, handle *device)
 
 EXPORT int nvmlDeviceGetUUID(handle device, char *uuid, unsigned size)
 {
+	if (is_part(device)) {
+		ASK_DEVICE(found, device);
+		return (unsigned)snprintf(uuid, size, "%s", found.text) < size ? SUCCESS : INSUFFICIENT_SIZE;
+	}
 	READ_CARD(card, device);
 	return (unsigned)snprintf(uuid, size, "%s", card.uuid) < size ? SUCCESS : INSUFFICIENT_SIZE;
 }
@@ -104,8 +108,8 @@ EXPORT int nvmlDeviceGetPciInfo_v3(handle device, struct pci_info *pci)
 
 EXPORT int nvmlDeviceIsMigDeviceHandle(handle device, unsigned *is_mig)
 {
-	READ_CARD(card, device);
-	*is_mig = 0;
+	READ_CARD(card, handle_of(part_of(device).card));
+	*is_mig = is_part(device);
 	return SUCCESS;
 }
 
@@ -113,13 +117,6 @@ EXPORT int nvmlDeviceGetComputeMode(handle device, unsigned *mode)
 {
 	READ_CARD(card, device);
 	*mode = card.compute_mode;
-	return SUCCESS;
-}
-
-EXPORT int nvmlDeviceGetMigMode(handle device, unsigned *current, unsigned *pending)
-{
-	READ_CARD(card, device);
-	*current = *pending = card.mig;
 	return SUCCESS;
 }
 

@@ -7,7 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
-const char handles[MAX_CARDS + 1];
+const char handles[HANDLES];
+char library_dir[PATH_MAX / 2];
 static char path[PATH_MAX];
 
 __attribute__((constructor)) static void locate(void)
@@ -16,7 +17,8 @@ __attribute__((constructor)) static void locate(void)
 	if (!dladdr(path, &self))
 		return;
 	const char *slash = strrchr(self.dli_fname, '/');
-	snprintf(path, sizeof path, "%.*scards.conf", slash ? (int)(slash - self.dli_fname + 1) : 0, self.dli_fname);
+	snprintf(library_dir, sizeof library_dir, "%.*s.", slash ? (int)(slash - self.dli_fname + 1) : 0, self.dli_fname);
+	snprintf(path, sizeof path, "%s/cards.conf", library_dir);
 }
 
 static void parse(const char *line, struct card *card)

@@ -31,7 +31,7 @@ EXPORT int nvmlDeviceGetRemappedRows(handle device, unsigned *corrected, unsigne
 	READ_CARD(card, device);
 	*corrected = *failed = 0;
 	*uncorrected = *pending = card.remap_pending;
-	return SUCCESS;
+	return in_mig_mode(device) ? NOT_SUPPORTED : SUCCESS;
 }
 
 /* A card that remaps rows does not retire pages. */

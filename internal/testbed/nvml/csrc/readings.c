@@ -26,12 +26,21 @@ struct sample {
 
 EXPORT int nvmlDeviceGetMemoryInfo_v2(handle device, struct memory_v2 *memory)
 {
+	if (is_part(device)) {
+		ASK_DEVICE(found, device);
+		*memory = (struct memory_v2){memory->version, found.numbers[0], 0, found.numbers[0] - found.numbers[1], found.numbers[1]};
+		return SUCCESS;
+	}
 	READ_CARD(card, device);
 	if (card.no_memory)
 		return NOT_SUPPORTED;
+	memory->used = 0;
+	if (in_mig_mode(device)) {
+		ASK(used, "used", device, 0, 0, 0);
+		memory->used = used.numbers[0];
+	}
 	memory->total = card.memory_mib * MIB;
 	memory->reserved = card.reserved_mib * MIB;
-	memory->used = 0;
 	for (unsigned i = 0; i < card.process_count; i++)
 		memory->used += card.processes[i].memory_mib * MIB;
 	memory->free = memory->total - memory->reserved - memory->used;
@@ -42,7 +51,7 @@ EXPORT int nvmlDeviceGetUtilizationRates(handle device, struct utilization *rate
 {
 	READ_CARD(card, device);
 	*rates = (struct utilization){.gpu = card.utilization};
-	return SUCCESS;
+	return in_mig_mode(device) ? NOT_SUPPORTED : SUCCESS;
 }
 
 EXPORT int nvmlDeviceGetTemperature(handle device, int sensor, unsigned *celsius)
@@ -60,8 +69,23 @@ EXPORT int nvmlDeviceGetPowerUsage(handle device, unsigned *milliwatts)
 	return card.milliwatts ? SUCCESS : NOT_SUPPORTED;
 }
 
+static int list_on_instance(handle device, unsigned *count, struct process_info *infos)
+{
+	struct part part = part_of(device);
+	ASK_DEVICE(found, device);
+	unsigned room = *count;
+	*count = found.count / 2 - 1;
+	if (room < *count)
+		return INSUFFICIENT_SIZE;
+	for (unsigned i = 0; i < *count; i++)
+		infos[i] = (struct process_info){found.numbers[2 * i + 2], found.numbers[2 * i + 3], part.instance, part.compute};
+	return SUCCESS;
+}
+
 EXPORT int nvmlDeviceGetComputeRunningProcesses_v3(handle device, unsigned *count, struct process_info *infos)
 {
+	if (is_part(device))
+		return list_on_instance(device, count, infos);
 	READ_CARD(card, device);
 	unsigned room = *count;
 	*count = card.process_count;
@@ -75,7 +99,7 @@ EXPORT int nvmlDeviceGetComputeRunningProcesses_v3(handle device, unsigned *coun
 EXPORT int nvmlDeviceGetGraphicsRunningProcesses_v3(handle device, unsigned *count, const struct process_info *infos)
 {
 	(void)infos;
-	READ_CARD(card, device);
+	READ_CARD(card, handle_of(part_of(device).card));
 	*count = 0;
 	return SUCCESS;
 }
@@ -84,6 +108,8 @@ EXPORT int nvmlDeviceGetGraphicsRunningProcesses_v3(handle device, unsigned *cou
 EXPORT int nvmlDeviceGetProcessUtilization(handle device, struct sample *samples, unsigned *count, unsigned long long since)
 {
 	READ_CARD(card, device);
+	if (in_mig_mode(device))
+		card.utilization_result = NOT_SUPPORTED;
 	if (card.utilization_result) {
 		*count = 0;
 		return card.utilization_result;
