@@ -49,6 +49,8 @@ type Config struct {
 	Quotas            Quotas
 	// ReclaimPatience is the longest that a queue below its fair share waits before work of any age is evicted for it.
 	ReclaimPatience time.Duration
+	// FairShareHalfLife, when set, has past use count in fairness, at half its weight after so long.
+	FairShareHalfLife time.Duration
 }
 
 // An Allocator holds the ledger, and the pods that wait for room in it.
@@ -76,11 +78,13 @@ func New(config Config) (*Allocator, error) {
 		return nil, fmt.Errorf("unknown policy %q", config.Policy)
 	}
 	cluster := state.New(l, policy, config.Rules, config.Now)
+	if cluster.Queues.ForbidImplicit = config.ForbidImplicitQueues; config.FairShareHalfLife > 0 {
+		cluster.Queues.CountPastUse(config.FairShareHalfLife)
+	}
 	a := &Allocator{
 		config: config, cluster: cluster, pending: pending.New(cluster, config.DRFFirst), unreported: map[*state.Group]struct{}{},
 		planner: &plan.Planner{
-			Cluster: cluster, Quotas: config.Quotas,
-			ForbidImplicitQueues: config.ForbidImplicitQueues, ReclaimPatience: cmp.Or(config.ReclaimPatience, DefaultReclaimPatience),
+			Cluster: cluster, Quotas: config.Quotas, ReclaimPatience: cmp.Or(config.ReclaimPatience, DefaultReclaimPatience),
 		},
 	}
 	if config.Budgets != nil {

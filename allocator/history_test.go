@@ -47,9 +47,11 @@ func newHistory(t *rapid.T) *history {
 		ReclaimPatience: rapid.SampledFrom([]time.Duration{allocator.NoReclaimPatience, 20 * time.Minute}).Draw(t, "patience"),
 		Policy:          rapid.SampledFrom([]string{"best-fit", "idle-first", "least-waste"}).Draw(t, "policy"), DRFFirst: rapid.Bool().Draw(t, "drfFirst"),
 	}
+	h.config.FairShareHalfLife = rapid.SampledFrom([]time.Duration{0, 0, 10 * time.Minute}).Draw(t, "half-life")
 	h.world = newWorld(t, h.config)
 	for i := range rapid.IntRange(1, 3).Draw(t, "nodes") {
 		n := node(fmt.Sprint("n", i), rapid.SliceOfN(rapid.SampledFrom([]int64{8, 16}), 1, 3).Draw(t, "cards")...)
+		n = ofModel(n, rapid.SampledFrom([][]string{{"A100"}, {"A10"}, {"A10", "A100"}}).Draw(t, "models")...)
 		n.Allocatable.MilliCPU = 12_000
 		n.Labels = map[string]string{"rack": rapid.SampledFrom([]string{"x", "x", "y", ""}).Draw(t, "rack")}
 		h.nodes[n.Name] = n
@@ -73,6 +75,7 @@ func newHistory(t *rapid.T) *history {
 			q.OtherLimits = map[string]int64{"pods": rapid.Int64Range(2, 6).Draw(t, "pods")}
 		}
 		q.Idle = drawIdlePolicy(t)
+		drawStanding(t, &q)
 		h.queues[name] = q
 		h.SetQueue(q)
 	}
@@ -120,6 +123,7 @@ func (h *history) submit(t *rapid.T) {
 			func(p *allocator.Pod) {
 				p.GracePeriod = rapid.SampledFrom([]time.Duration{0, time.Hour}).Draw(t, "grace")
 			},
+			rapid.SampledFrom([]option{model("NVIDIA"), model("NVIDIA"), model("NVIDIA"), model("A100")}).Draw(t, "model"),
 			as(role), size, times(rapid.SampledFrom([]int{1, 1, 1, 2}).Draw(t, "cards")), cores(rapid.SampledFrom([]int64{0, 0, 30, 100}).Draw(t, "cores")),
 		}, shared...)...)
 	}
@@ -237,6 +241,7 @@ func (h *history) checkRoom() {
 		}
 	}
 	h.checkRacks()
+	h.checkCardLimits()
 	for name, q := range h.queues {
 		if most, ok := q.OtherLimits["pods"]; ok {
 			pods := h.names(func(p allocator.Pod) bool {
@@ -269,6 +274,7 @@ func (h *history) checkEvictions(evictions []allocator.Eviction) {
 	}
 	for _, eviction := range evictions {
 		victim := h.pods[eviction.Pod.ID]
+		h.checkProtection(victim, causes)
 		h.checkIdle(eviction)
 		require.True(h.t, eviction.Cause == allocator.BrokenGang || victim.Priority < 2e9 && !victim.Permanent, "%s may not be evicted", victim.ID)
 		left := len(h.names(func(p allocator.Pod) bool {

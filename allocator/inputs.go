@@ -62,6 +62,10 @@ type (
 	Patience = state.Patience
 	// A Queue is a tenant.
 	Queue = quota.Spec
+	// A CardQuota is a queue's guarantee and limit of some models.
+	CardQuota = quota.CardQuota
+	// Protection is a queue's standing against eviction, after inheritance.
+	Protection = quota.Protection
 	// A NodeRequirement keeps a queue's pods on the nodes with some values of a label, or off them.
 	NodeRequirement = quota.NodeRequirement
 	// Resources is an amount of everything, summed over pods.

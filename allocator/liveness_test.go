@@ -136,12 +136,13 @@ func TestAFreshAllocatorFindsNothingLeftToDo(t *testing.T) {
 		for _, n := range h.nodes {
 			fresh.SetNode(n)
 		}
+		fresh.RestorePastUse(h.PastUse())
 		fresh.settle()
 		require.Empty(t, fresh.bound, "were left waiting")
 		require.Empty(t, fresh.evicted, "were left running")
 		for i, q := range fresh.Summary().Queues {
 			old := h.Summary().Queues[i]
-			q.Message, old.Message = "", ""
+			q.Message, old.Message, q.PastShare, old.PastShare = "", "", 0, 0
 			require.Equal(t, q, old)
 		}
 	})

@@ -36,7 +36,8 @@ func (a *Allocator) Schedule(maxPlacements int) Decisions {
 		}
 	}
 
-	// 4. Say when the next round is due.
+	// 4. Note what the queues now hold, and say when the next round is due.
+	a.cluster.Age()
 	a.pending.EndRound(budget.Spent() >= end, len(a.out.Placements) > 0 && fruitless < workBudget/2)
 	decisions := a.out
 	decisions.More, decisions.NextDeadline, a.out = a.pending.Busy(), a.pending.NextDeadline(), Decisions{}

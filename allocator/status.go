@@ -65,6 +65,27 @@ type QueueStatus struct {
 	Placed, Waiting  int
 	// Message says why the queue cannot be used, or which limit blocks its pods.
 	Message string
+	// Warning says that its guarantee cannot be kept beside the others, or that it has a quota of a model that no card is.
+	Warning    string
+	Protection Protection
+	// PastShare is the dominant share of its past use, and 0 without Config.FairShareHalfLife.
+	PastShare float64
+	// cards is a pointer, so that statuses stay comparable.
+	cards *[]CardStatus
+}
+
+// A CardStatus is a quota by model, and how many such cards the queue holds.
+type CardStatus struct {
+	CardQuota
+	Granted float64
+}
+
+// Cards returns one for each of Spec.Cards.
+func (s QueueStatus) Cards() []CardStatus {
+	if s.cards == nil {
+		return nil
+	}
+	return *s.cards
 }
 
 // A Summary describes the cluster as of the last call of Schedule.
@@ -93,11 +114,19 @@ func (a *Allocator) Summary() Summary {
 			*oldest = g.WaitingSince
 		}
 	}
+	overcommits := a.cluster.Queues.Overcommits(a.cluster.Ledger.CardsByModel)
 	for _, q := range a.cluster.Queues.All() {
 		granted := q.Staying.Plus(q.Leaving)
 		status := QueueStatus{
 			Name: q.Name, Granted: granted, Share: a.cluster.Queues.DominantShare(granted), FairShare: q.FairShare(),
 			Placed: q.Placed, Waiting: q.Waiting, Message: cmp.Or(q.Problem(), limited[q.Name]),
+			Protection: *q.Leaf().Protection(), PastShare: q.PastShare(),
+		}
+		if overcommit, ok := overcommits[q]; ok {
+			status.Warning = explain.Overcommit(overcommit)
+		}
+		for _, account := range q.CardAccounts() {
+			status.cards = new(append(status.Cards(), CardStatus{account.CardQuota, account.Granted()}))
 		}
 		if q.Defined {
 			status.Spec = new(q.Spec)
@@ -105,6 +134,23 @@ func (a *Allocator) Summary() Summary {
 		summary.Queues = append(summary.Queues, status)
 	}
 	return summary
+}
+
+// PastUse is what each queue's own pods have held, as a mean in which older use counts for less.
+type PastUse struct {
+	At     time.Time
+	Queues map[string]Totals
+}
+
+// PastUse returns it as of the last call of Schedule. Nothing else can tell a later allocator, so store it.
+// It has no queues without Config.FairShareHalfLife.
+func (a *Allocator) PastUse() PastUse {
+	return PastUse{a.cluster.Now, a.cluster.Queues.PastUse(a.cluster.Now)}
+}
+
+// RestorePastUse takes up where an earlier allocator left off.
+func (a *Allocator) RestorePastUse(past PastUse) {
+	a.cluster.Queues.RestorePastUse(past.At, past.Queues)
 }
 
 // maxStrandedShapes bounds the work of FragmentedMiB.

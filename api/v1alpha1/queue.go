@@ -20,6 +20,7 @@ import (
 // +kubebuilder:printcolumn:name="Waiting",type=integer,JSONPath=`.status.waiting`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.message`
+// +kubebuilder:printcolumn:name="Warning",type=string,JSONPath=`.status.warning`
 type Queue struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
@@ -49,10 +50,22 @@ type QueueSpec struct {
 	// +kubebuilder:validation:XValidation:rule="self.all(k, k in ['cpu', 'memory', 'kerf.sh/vgpu-memory', 'kerf.sh/vgpu-cores', 'kerf.sh/vgpu-number', 'pods', 'ephemeral-storage'] || k.startsWith('hugepages-') || k.contains('/') && !k.startsWith('kerf.'))",message="the resources are cpu, memory, kerf.sh/vgpu-memory, kerf.sh/vgpu-cores and kerf.sh/vgpu-number, pods, and others that pods can request"
 	// +kubebuilder:validation:XValidation:rule="!('kerf.sh/vgpu-memory' in self) || sign(quantity(string(self['kerf.sh/vgpu-memory']))) == 0 || !quantity(string(self['kerf.sh/vgpu-memory'])).isLessThan(quantity('64Mi'))",message="kerf.sh/vgpu-memory is in bytes here and seems to lack a unit: write it like 160Gi"
 	Limit corev1.ResourceList `json:"limit,omitempty"`
+	// Cards holds guarantees and limits by model, which apply beside the totals.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	Cards []CardQuota `json:"cards,omitempty"`
+	// Priority puts the queue before those of a lower one, and lets it evict their pods if they are reclaimable,
+	// but never below their guarantee. Left out, it is the parent's, or 0.
+	Priority *int32 `json:"priority,omitempty"`
+	// NeverEvict keeps its pods from being evicted for any other, whatever their priority. Left out, it is the parent's.
+	NeverEvict *bool `json:"neverEvict,omitempty"`
+	// MinRunSeconds does so for the pods that have run for less than this. Left out, it is the parent's.
+	// +kubebuilder:validation:Minimum=0
+	MinRunSeconds *int32 `json:"minRunSeconds,omitempty"`
 	// Reclaimable lets other queues evict what this one has borrowed.
 	// +kubebuilder:default=true
 	Reclaimable *bool `json:"reclaimable,omitempty"`
-	// ReclaimableFor is what a reclaimable queue gives way to: a FairShare or a guarantee, which is the default, or only a Guarantee.
+	// ReclaimableFor is what a reclaimable queue gives way to: a FairShare, a higher priority or a guarantee, which is the default, or only a Guarantee.
 	// +kubebuilder:validation:Enum=FairShare;Guarantee
 	ReclaimableFor string `json:"reclaimableFor,omitempty"`
 	// Namespaces may use this queue and those below it. Empty means all.
@@ -89,6 +102,17 @@ type QueueStatus struct {
 	// Message says why the queue cannot be used, or which limit holds its pods.
 	Message string              `json:"message,omitempty"`
 	Granted corev1.ResourceList `json:"granted,omitempty"`
+	// Warning says that its guarantee cannot be kept beside the others, or that it has a quota of a model that no card is.
+	Warning string `json:"warning,omitempty"`
+	// Cards has one for each of the spec's.
+	// +listType=atomic
+	Cards []CardQuotaStatus `json:"cards,omitempty"`
+	// Priority, NeverEvict and MinRunSeconds are the queue's own, or those that it inherits.
+	Priority      int32 `json:"priority,omitempty"`
+	NeverEvict    bool  `json:"neverEvict,omitempty"`
+	MinRunSeconds int32 `json:"minRunSeconds,omitempty"`
+	// PastSharePercent is SharePercent as a mean over time, where the scheduler has a --fair-share-half-life.
+	PastSharePercent int32 `json:"pastSharePercent,omitempty"`
 	// SharePercent is the queue's largest share of any one resource of the cluster.
 	// +optional
 	SharePercent int32 `json:"sharePercent"`

@@ -147,8 +147,11 @@ func QueueResources() []corev1.ResourceName {
 // Validate checks all that can be judged without the other queues.
 func (s QueueSpec) Validate() error {
 	if err := errors.Join(checkTotals("guarantee", s.Guarantee, func(corev1.ResourceName) bool { return false }),
-		checkTotals("limit", s.Limit, isOtherResource), s.checkNodes()); err != nil {
+		checkTotals("limit", s.Limit, isOtherResource), s.checkNodes(), s.checkCards()); err != nil {
 		return err
+	}
+	if s.MinRunSeconds != nil && *s.MinRunSeconds < 0 {
+		return errors.New("minRunSeconds is negative")
 	}
 	for _, name := range QueueResources() {
 		guarantee := s.Guarantee[name]

@@ -29,7 +29,10 @@ func Queue(object *v1alpha1.Queue) allocator.Queue {
 	queue := allocator.Queue{
 		Name: object.Name, Parent: spec.Parent, Weight: int(spec.Weight), Namespaces: spec.Namespaces,
 		Reclaimable: ptr.Deref(spec.Reclaimable, true), OnlyForGuarantees: spec.ReclaimableFor == v1alpha1.ForGuarantee,
-		Limit: map[allocator.Resource]int64{},
+		Limit: map[allocator.Resource]int64{}, Priority: spec.Priority, NeverEvict: spec.NeverEvict,
+	}
+	if spec.MinRunSeconds != nil {
+		queue.MinRun = new(time.Duration(*spec.MinRunSeconds) * time.Second)
 	}
 	if err := spec.Validate(); err != nil {
 		queue.Problem = err.Error()
@@ -48,6 +51,13 @@ func Queue(object *v1alpha1.Queue) allocator.Queue {
 			}
 			queue.OtherLimits[string(name)] = scaled(limit, 0)
 		}
+	}
+	for _, cards := range spec.Cards {
+		quota := allocator.CardQuota{Models: cards.Models, Guarantee: int64(cards.Guarantee)}
+		if cards.Limit != nil {
+			quota.Limit = new(int64(*cards.Limit))
+		}
+		queue.Cards = append(queue.Cards, quota)
 	}
 	for _, requirement := range spec.Nodes() {
 		queue.Nodes = append(queue.Nodes, allocator.NodeRequirement{
@@ -75,6 +85,8 @@ func QueueStatus(status allocator.QueueStatus, generation int64) v1alpha1.QueueS
 	return v1alpha1.QueueStatus{
 		ObservedGeneration: generation, Message: status.Message, Placed: int32(status.Placed), Waiting: int32(status.Waiting),
 		SharePercent: int32(math.Round(100 * status.Share)), FairSharePercent: int32(math.Round(100 * status.FairShare)),
+		PastSharePercent: int32(math.Round(100 * status.PastShare)), Warning: status.Warning, Cards: cardStatuses(status.Cards()),
+		Priority: status.Protection.Priority, NeverEvict: status.Protection.NeverEvict, MinRunSeconds: int32(status.Protection.MinRun / time.Second),
 		Granted: corev1.ResourceList{
 			corev1.ResourceCPU:    *resource.NewMilliQuantity(granted[allocator.MilliCPU], resource.DecimalSI),
 			corev1.ResourceMemory: *resource.NewQuantity(granted[allocator.MemoryBytes], resource.BinarySI),
@@ -83,6 +95,19 @@ func QueueStatus(status allocator.QueueStatus, generation int64) v1alpha1.QueueS
 			api.ResourceNumber:    *resource.NewQuantity(granted[allocator.Shares], resource.DecimalSI),
 		},
 	}
+}
+
+func cardStatuses(all []allocator.CardStatus) (statuses []v1alpha1.CardQuotaStatus) {
+	for _, cards := range all {
+		status := v1alpha1.CardQuotaStatus{
+			Models: cards.Models, Guarantee: int32(cards.Guarantee), Granted: *resource.NewMilliQuantity(int64(math.Round(1000*cards.Granted)), resource.DecimalSI),
+		}
+		if cards.Limit != nil {
+			status.Limit = new(int32(*cards.Limit))
+		}
+		statuses = append(statuses, status)
+	}
+	return statuses
 }
 
 // ReclaimPatience turns the value of the flag of that name into the allocator's, for which zero is the default.

@@ -42,6 +42,8 @@ func containsRun(all, run []string) bool {
 // A Matcher applies a Selector to many cards, and remembers its verdict on each model.
 type Matcher struct {
 	selector *Selector
+	// closed holds whole names of models that are refused, whatever the selector says.
+	closed []string
 	// models is by Card.ModelID.
 	models []verdict
 }
@@ -54,15 +56,15 @@ const (
 	refused
 )
 
-// NewMatcher returns one that refers to the selector.
-func NewMatcher(s *Selector) Matcher { return Matcher{selector: s} }
+// NewMatcher returns one that refers to the selector, and also refuses the models with exactly the closed names.
+func NewMatcher(s *Selector, closed []string) Matcher { return Matcher{selector: s, closed: closed} }
 
 // NamesCards reports whether the selector can tell two cards of a model apart.
 func (m *Matcher) NamesCards() bool { return len(m.selector.UUIDs)+len(m.selector.AvoidUUIDs) > 0 }
 
 // Among returns those of some cards that the selector allows.
 func (m *Matcher) Among(inventory *Inventory, cards Set) Set {
-	if !m.NamesCards() && len(m.selector.Models)+len(m.selector.AvoidModels) == 0 {
+	if !m.NamesCards() && len(m.selector.Models)+len(m.selector.AvoidModels)+len(m.closed) == 0 {
 		return cards
 	}
 	for i := range cards.All() {
@@ -80,7 +82,7 @@ func (m *Matcher) Allows(card *Card) bool {
 	}
 	if m.models[card.ModelID] == unknown {
 		m.models[card.ModelID] = refused
-		if m.selector.allowsModel(card.Spec.Model) {
+		if m.selector.allowsModel(card.Spec.Model) && !slices.Contains(m.closed, card.Spec.Model) {
 			m.models[card.ModelID] = allowed
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/kerf-sh/kerf/allocator/internal/ledger"
 	"github.com/kerf-sh/kerf/allocator/internal/plan"
@@ -32,7 +33,7 @@ func Reason(b *plan.Blocker) state.Reason {
 		return GroupUnavailable
 	case plan.GroupFailed:
 		return GroupFailed
-	case plan.QueueRequired, plan.QueueRefuses:
+	case plan.QueueRefuses:
 		return QueueUnavailable
 	case plan.MembersMissing:
 		return WaitingForMembers
@@ -56,8 +57,6 @@ func Message(c *state.Cluster, j *state.Job, search *plan.Search, b *plan.Blocke
 		return fmt.Sprintf("PodGroup %s does not exist", g.Name())
 	case plan.GroupFailed:
 		return g.Failure
-	case plan.QueueRequired:
-		return "this cluster requires a queue: put the label kerf.sh/queue on the pod or on its namespace"
 	case plan.QueueRefuses:
 		return b.Class.Queue.Refusal(b.Class.Namespace)
 	case plan.MembersMissing:
@@ -76,8 +75,11 @@ func Message(c *state.Cluster, j *state.Job, search *plan.Search, b *plan.Blocke
 		if victims.ByBudgets {
 			message += "; a disruption budget protects pods that it could evict"
 		}
+		if !victims.MinRunEnds.IsZero() {
+			message += "; minRunSeconds protects pods that it could evict, the first until " + moment(victims.MinRunEnds)
+		}
 		if !victims.ReclaimAt.IsZero() {
-			message += "; from " + victims.ReclaimAt.UTC().Format("2006-01-02 15:04 MST") + " it may reclaim pods of other queues however long they have run"
+			message += "; from " + moment(victims.ReclaimAt) + " it may reclaim pods of other queues however long they have run"
 		}
 	}
 	if b.Misfit == nil {
@@ -95,6 +97,8 @@ func Message(c *state.Cluster, j *state.Job, search *plan.Search, b *plan.Blocke
 	return message
 }
 
+func moment(at time.Time) string { return at.UTC().Format("2006-01-02 15:04 MST") }
+
 // shortage says what the job lacks, and for a gang which member does.
 func shortage(c *state.Cluster, j *state.Job, search *plan.Search, b *plan.Blocker) (words string) {
 	misfit := b.Misfit
@@ -105,10 +109,16 @@ func shortage(c *state.Cluster, j *state.Job, search *plan.Search, b *plan.Block
 		search.Inspect(b, func(reject func(*ledger.Node) string) {
 			if b.Excess != nil {
 				words = limit(b.Excess)
-			} else {
-				words = whyNoNode(c.Ledger, nodesOf(c.Ledger, misfit), j.Members[misfit.Member].Shape, reject)
-				misfit.Words = words
+				return
 			}
+			shape, closedBy := j.Members[misfit.Member].Shape, (*quota.Excess)(nil)
+			if b.ByModel {
+				shape, closedBy = search.OpenShape(j.Members[misfit.Member])
+			}
+			if words = whyNoNode(c.Ledger, nodesOf(c.Ledger, misfit), shape, reject); closedBy != nil {
+				words += "; " + limit(closedBy)
+			}
+			misfit.Words = words
 		})
 	}
 	if misfit != nil && j.Members[misfit.Member].Placeholder {
@@ -168,49 +178,20 @@ func awaited(r *state.Reservation, excess *quota.Excess) string {
 	return units.Count(len(nodes), "node")
 }
 
-func limit(e *quota.Excess) string {
-	if e.Other != "" {
-		return fmt.Sprintf("queue %s is limited to %d of %s: it holds %d, and this needs %d more",
-			e.Queue.Name, e.Queue.Spec.OtherLimits[e.Other], e.Other, e.Queue.ChargedOther(e.Other), e.More)
-	}
-	reserved := e.Queue.Reserved[e.Resource] + e.Queue.Nominated[e.Resource]
-	charged := amount(e.Resource, e.Queue.Charged(e.Resource)-reserved)
-	if reserved > 0 {
-		charged += ", " + amount(e.Resource, reserved) + " is being held for a waiting job"
-	}
-	return fmt.Sprintf("queue %s is limited to %s: it holds %s, and this needs %s more",
-		e.Queue.Name, amount(e.Resource, e.Limit()), charged, amount(e.Resource, e.More))
-}
-
 // BeyondLimit returns how many pods of a class that lacks room its limits would admit, and what the others are told,
 // which keeps autoscalers from buying nodes for them. That is nil if no limit applies.
 func BeyondLimit(c *state.Cluster, class *state.Class) (int, *state.Explanation) {
 	if !class.Queue.Limited() {
 		return 0, nil
 	}
-	pods, e := class.Queue.Admits(c.CostOf(class))
+	pods, e := c.Admits(class)
 	if e.Queue == nil {
 		return 0, nil
 	}
 	// The oldest was found to be within the limit, less any reservation that it may ignore.
 	return int(max(pods, 1)), &state.Explanation{
 		Reason:  QueueLimit,
-		Message: fmt.Sprintf("queue %s is limited to %s, which older pods that wait would use up", e.Queue.Name, amount(e.Resource, e.Limit())),
-	}
-}
-
-func amount(r ledger.Resource, value int64) string {
-	switch r {
-	case ledger.MilliCPU:
-		return fmt.Sprintf("%g CPU", float64(value)/1000)
-	case ledger.MemoryBytes:
-		return units.MiB(value>>20) + " of memory"
-	case ledger.CardMemoryMiB:
-		return units.MiB(value) + " of GPU memory"
-	case ledger.CardCores:
-		return units.Count(value, "GPU core")
-	default:
-		return units.Count(value, "card share")
+		Message: limitedTo(&e) + ", which older pods that wait would use up",
 	}
 }
 

@@ -66,6 +66,8 @@ func cardsUnusable(shape *ledger.Shape, node *ledger.Node) string {
 		return wrongMode(shape, node)
 	case node.Sealed():
 		return "is closed to new grants by a pod whose cards cannot be read"
+	case shape.Closes(node):
+		return "has a model that its queue may take no more of"
 	case cordonedFor(shape, node) > 0:
 		return "has no suitable card that is not cordoned"
 	case node.OpenTo(shape.MIG) == 0 && node.Open != 0:

@@ -93,3 +93,10 @@ func (t Totals) AtMost(other Totals) Totals {
 	}
 	return t
 }
+
+func (t Totals) atLeast(other Totals) Totals {
+	for r := range t {
+		t[r] = max(t[r], other[r])
+	}
+	return t
+}

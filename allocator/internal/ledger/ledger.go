@@ -43,6 +43,8 @@ type Ledger struct {
 	smallest map[selectionKey]int64
 	// costRanges caches instanceCosts.
 	costRanges map[ShapeKey]costRange
+	// kinds caches cardKinds.
+	kinds map[kindsKey][]*cardKind
 	// domains caches Domains.
 	domains map[string][]*Domain
 	racks   racks
@@ -96,7 +98,8 @@ func (l *Ledger) SetNode(spec NodeSpec) {
 		l.present = slices.Insert(l.present, at, node)
 		l.renumber(at)
 	}
-	node.present, l.smallest, l.costRanges, l.domains, l.racks.current = true, nil, nil, nil, false
+	node.present = true
+	l.forgetNodeFacts()
 	node.reset(spec, l.modelID)
 	l.largestCard = max(l.largestCard, node.LargestCard())
 	if l.countCards(node, 1); l.hasMIG() != hadMIG {
@@ -116,9 +119,15 @@ func (l *Ledger) RemoveNode(name string) {
 	l.leaveClass(node)
 	l.present = slices.Delete(l.present, node.position, node.position+1)
 	l.renumber(node.position)
-	node.present, l.smallest, l.costRanges, l.domains, l.racks.current = false, nil, nil, nil, false
+	node.present = false
+	l.forgetNodeFacts()
 	l.unlink(node)
 	l.dropIfUnused(node)
+}
+
+// forgetNodeFacts empties the caches of what depends on the nodes alone.
+func (l *Ledger) forgetNodeFacts() {
+	l.smallest, l.costRanges, l.kinds, l.domains, l.racks.current = nil, nil, nil, nil, false
 }
 
 // Add charges a claim to its node. It does not ask whether the claim fits: a bound pod is a fact.

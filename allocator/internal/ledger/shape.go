@@ -15,6 +15,8 @@ type Demand struct {
 	Selector device.Selector
 	// Filter is nil when every node will do.
 	Filter NodeFilter
+	// closedModels is set by Ledger.Without.
+	closedModels []string
 }
 
 // A NodeFilter judges what depends on the node alone, such as its taints and labels.
@@ -48,7 +50,7 @@ type ShapeKey struct {
 func NewShape(demand Demand) *Shape {
 	key, selector := demand.appendKey(make([]byte, 0, 64))
 	shape := &Shape{Demand: demand, MIG: device.WantMIG(demand.Asks), Key: ShapeKey{string(key), demand.Filter}, largestMiB: -1}
-	shape.Matcher, shape.selection = device.NewMatcher(&shape.Selector), selectionKey{shape.Key.Text[selector:], demand.Filter}
+	shape.Matcher, shape.selection = device.NewMatcher(&shape.Selector, demand.closedModels), selectionKey{shape.Key.Text[selector:], demand.Filter}
 	for _, ask := range demand.Asks {
 		shape.largestMiB = max(shape.largestMiB, ask.MemoryMiB)
 	}
@@ -92,7 +94,7 @@ func (d *Demand) appendKey(key []byte) (_ []byte, selector int) {
 		}
 	}
 	selector = len(key)
-	for _, list := range [...][]string{d.Selector.Models, d.Selector.AvoidModels, d.Selector.UUIDs, d.Selector.AvoidUUIDs} {
+	for _, list := range [...][]string{d.Selector.Models, d.Selector.AvoidModels, d.Selector.UUIDs, d.Selector.AvoidUUIDs, d.closedModels} {
 		key = appendTexts(key, list...)
 	}
 	return key, selector
@@ -108,7 +110,7 @@ func appendTexts(key []byte, texts ...string) []byte {
 
 func (s *Shape) withoutHost() *Shape {
 	if s.cardsOnly == nil {
-		s.cardsOnly = NewShape(Demand{Asks: s.Asks, Selector: s.Selector, Filter: s.Filter})
+		s.cardsOnly = NewShape(Demand{Asks: s.Asks, Selector: s.Selector, Filter: s.Filter, closedModels: s.closedModels})
 	}
 	return s.cardsOnly
 }

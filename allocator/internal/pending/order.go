@@ -90,10 +90,9 @@ func (e *Entry) HeapPosition() *int { return &e.position }
 
 // A branch is a queue's place in the fair order. It is among its parent's children while it has an active job.
 type branch struct {
-	// lag, key and name are its place among its siblings, lowest first.
-	lag  uint64
-	key  float64
-	name string
+	// lag and key are its place among its siblings, lowest first.
+	lag uint64
+	key fairKey
 	// keyedIn is the cluster's NodeGeneration when the key was set, or zero if its queue has changed since.
 	keyedIn  uint64
 	position int
@@ -107,14 +106,13 @@ type branch struct {
 	failedIn, resumedIn uint64
 }
 
-func (b *branch) Before(other *branch) bool {
-	switch {
-	case b.lag != other.lag:
+func (b *branch) Before(other *branch) bool { return b.before(other, b.key, other.key) }
+
+func (b *branch) before(other *branch, key, otherKey fairKey) bool {
+	if b.lag != other.lag {
 		return b.lag < other.lag
-	case b.key != other.key:
-		return b.key < other.key
 	}
-	return b.name < other.name
+	return key.before(otherKey)
 }
 
 func (b *branch) HeapPosition() *int { return &b.position }
@@ -124,27 +122,43 @@ func (js *Jobs) branchOf(q *quota.Queue) *branch {
 		return &js.root
 	}
 	if q.Data == nil {
-		q.Data = &branch{queue: q, name: q.Name}
+		q.Data = &branch{queue: q}
 	}
 	return q.Data.(*branch)
 }
 
-func (js *Jobs) rekey(b *branch) {
-	b.lag, b.key, b.keyedIn = js.lag(b.failedIn), fairKey(b.queue, b.urgent > 0), js.cluster.NodeGeneration
+// A fairKey puts first the queues with an urgent job, then those below their guarantee, and within each
+// the highest priority and then the lowest weighted share.
+type fairKey struct {
+	tier int
+	// priority is that of the leaf whose job is the branch's next.
+	priority int32
+	share    float64
+	name     string
 }
 
-// fairKey puts first the queues with an urgent job, then those below their guarantee, and within each the lowest weighted share.
-func fairKey(q *quota.Queue, urgent bool) float64 {
-	// A dominant share can pass 1 when nodes have gone, so it is squeezed below 1.
-	share := q.WeightedShare(ledger.Totals{})
-	key := share / (1 + share)
-	if !urgent {
-		key += 2
+func keyOfQueue(q, leaf *quota.Queue, urgent bool) fairKey {
+	return fairKey{2*count(!urgent) + count(!q.BelowGuarantee()), leaf.Protection().Priority, q.Standing(ledger.Totals{}), q.Name}
+}
+
+func (k fairKey) before(other fairKey) bool {
+	switch {
+	case k.tier != other.tier:
+		return k.tier < other.tier
+	case k.priority != other.priority:
+		return k.priority > other.priority
+	case k.share != other.share:
+		return k.share < other.share
 	}
-	if !q.BelowGuarantee() {
-		key++
+	return k.name < other.name
+}
+
+// rekey needs the branch's children to be in order.
+func (js *Jobs) rekey(b *branch) {
+	if b.key = keyOfQueue(b.queue, b.queue, b.urgent > 0); len(b.children) > 0 {
+		b.key.priority = b.children[0].key.priority
 	}
-	return key
+	b.lag, b.keyedIn = js.lag(b.failedIn), js.cluster.NodeGeneration
 }
 
 // Next returns the job to try, or nil: down the tree by weighted dominant share, and then by rank.
@@ -169,10 +183,11 @@ func (js *Jobs) Next() *Entry {
 	}
 }
 
-// keys sums those of the branch and the ones above it.
+// keys grows when the branch, or one above it, falls behind in the fair order.
 func (b *branch) keys() (sum float64) {
 	for ; b.parent != nil; b = b.parent {
-		sum += b.key
+		// A dominant share can pass 1 when nodes have gone, so it is squeezed below 1.
+		sum += float64(b.key.tier) + b.key.share/(1+b.key.share)
 	}
 	return sum
 }
@@ -197,7 +212,9 @@ func (js *Jobs) noteChangedQueues() {
 	})
 }
 
+// before compares two leaves.
 func (js *Jobs) before(a, b *branch) bool {
+	first, second := a.queue.Protection().Priority, b.queue.Protection().Priority
 	// Most trees are flat, and this spares a waitlist of thousands a look at each one's queue.
 	if a.parent != b.parent && a.parent.parent == b.parent.parent {
 		a, b = a.parent, b.parent
@@ -211,7 +228,9 @@ func (js *Jobs) before(a, b *branch) bool {
 			js.rekey(each)
 		}
 	}
-	return a.Before(b)
+	key, otherKey := a.key, b.key
+	key.priority, otherKey.priority = first, second
+	return a.before(b, key, otherKey)
 }
 
 // Reorder is for when the usage of any queue may have changed. That of a job that is placed is followed without it.
@@ -219,8 +238,8 @@ func (js *Jobs) Reorder() { js.reorder(&js.root) }
 
 func (js *Jobs) reorder(b *branch) {
 	for _, child := range b.children {
-		js.rekey(child)
 		js.reorder(child)
+		js.rekey(child)
 	}
 	if js.cluster.Ledger.Budget.Spend(len(b.children) / 2); len(b.children) > 1 {
 		b.children.Reorder()

@@ -49,8 +49,7 @@ func (js *Jobs) delayBound(gang, e *Entry) int64 {
 	case x == y && gang.before(&e.rank):
 		return maxDelayInQueue
 	case x != y && gang.mayFit:
-		x, y = quota.Siblings(x, y)
-		if a, b := fairKey(x, gang.urgent), fairKey(y, e.urgent); a < b || a == b && x.Name < y.Name {
+		if a, b := quota.Siblings(x, y); keyOfQueue(a, x, gang.urgent).before(keyOfQueue(b, y, e.urgent)) {
 			return maxDelay
 		}
 	}

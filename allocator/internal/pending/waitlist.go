@@ -33,6 +33,8 @@ type waitlistKey struct {
 	priority int32
 	limited  *quota.Queue
 	resource ledger.Resource
+	// byModel is the leaf of jobs that a limit by model keeps from some room, which other leaves' jobs may be able to use.
+	byModel *quota.Queue
 	// only is set for a job that is like no other.
 	only *Entry
 	// awaitsVictims says that it has a nomination, and no limit in its way.
@@ -41,10 +43,13 @@ type waitlistKey struct {
 
 func keyOf(e *Entry, blocker *plan.Blocker) waitlistKey {
 	key := waitlistKey{needs: e.Memory.Signature(), priority: e.priority, awaitsVictims: blocker.Kind == plan.VictimsLeaving && blocker.Excess == nil}
-	if blocker.Kind == plan.OverLimit && blocker.Misfit == nil && blocker.Excess.Other == "" {
+	switch limited := blocker.Kind == plan.OverLimit && blocker.Misfit == nil && blocker.Excess.Other == ""; {
+	case limited && blocker.Excess.Cards == nil:
 		key.limited, key.resource = blocker.Excess.Queue, blocker.Excess.Resource
-	} else if blocker.Kind != plan.NoRoom || blocker.ByRules {
+	case !limited && blocker.Kind != plan.NoRoom || blocker.ByRules:
 		key.only = e
+	case limited || blocker.ByModel:
+		key.byModel = e.Job.Lead.Queue
 	}
 	if e.Job.Reservation != nil || key.needs == (plan.Signature{}) {
 		key.only = e

@@ -67,7 +67,7 @@ func (a *arrangement) from(i, firstNode int) bool {
 				if a.steps--; a.exhausted() {
 					return false
 				}
-				if a.how.exceeds(p, shares) != nil {
+				if s.exceeds(p, a.how, node, shares) != nil {
 					continue
 				}
 				before := s.txn.Checkpoint()

@@ -15,7 +15,6 @@ const (
 	GroupInvalid Kind = iota
 	GroupMissing
 	GroupFailed
-	QueueRequired
 	QueueRefuses
 	MembersMissing
 	// OverQuota is for a namespace's quota, which would not admit the pods that a group has yet to make.
@@ -48,6 +47,10 @@ type Blocker struct {
 	Misfit *Misfit
 	// ByRules and ByBudgets say that those stood in the way somewhere, if not everywhere.
 	ByRules, ByBudgets bool
+	// ByModel says that a limit closed some models to the member, and left it others.
+	ByModel bool
+	// MinRunEnds is the earliest time at which a pod that only its queue's minimum run time protects can be evicted, or zero.
+	MinRunEnds time.Time
 	// Until is the earliest time at which a pod that could not be evicted can be, or zero.
 	Until time.Time
 	// ReclaimAt is when the job will no longer spare other queues' pods for how long they have run, if it did.
@@ -114,9 +117,6 @@ func (p *Planner) Check(j *state.Job) *Blocker {
 		}
 	}
 	for _, class := range j.WaitingClasses() {
-		if class.Queue.Implicit && p.ForbidImplicitQueues {
-			return &Blocker{Kind: QueueRequired}
-		}
 		if class.Queue.Refusal(class.Namespace) != "" {
 			return &Blocker{Kind: QueueRefuses, Class: class}
 		}

@@ -27,9 +27,6 @@ func (s *Search) MayFit() bool {
 func (s *Search) placeOver(lifted []*state.Reservation, purpose purpose) (Plan, *Blocker) {
 	// The limit comes first, so that a job that is short of both quota and room says quota.
 	excess := s.overLimit()
-	if excess == nil && s.job.Gang == nil {
-		excess = s.job.Lead.Queue.ExceedsOther(&s.job.Members[0].Spec.Host)
-	}
 	if excess != nil && len(lifted) == 0 && s.job.Reservation == nil {
 		return Plan{}, &Blocker{Kind: OverLimit, Excess: excess}
 	}
@@ -74,20 +71,6 @@ func (s *Search) placeMembers(purpose purpose) (plan Plan, blocker *Blocker) {
 	return Plan{Assignments: s.txn.Assignments()}, nil
 }
 
-// overLimit returns a limit that the job passes even at its least cost, or nil.
-func (s *Search) overLimit() *quota.Excess {
-	queue := s.job.Lead.Queue
-	if !queue.Limited() {
-		return nil
-	}
-	for _, class := range s.job.Classes {
-		if class.Queue != queue {
-			return nil
-		}
-	}
-	return queue.Exceeds(s.cluster.Cost(s.job))
-}
-
 // moveIntoReservation places the whole job exactly where room was kept for it, which a fresh search
 // might not find again, or leaves no trace. It is free, as it cannot be resumed.
 func (s *Search) moveIntoReservation() bool {
@@ -111,7 +94,7 @@ func (s *Search) assignAll(assignments []state.Assignment, how strategy) {
 	for _, a := range assignments {
 		p, node := a.Pod, s.ledger.Node(a.Node)
 		if s.job.Needs(p) && node != nil && s.ledger.Admits(p.Shape, how.horizon, node, a.Shares) &&
-			how.exceeds(p, a.Shares) == nil && s.filterFor(p, how).reject(node) == "" {
+			s.exceeds(p, how, node, a.Shares) == nil && s.filterFor(p, how).reject(node) == "" {
 			s.txn.Assign(a, how.horizon)
 		}
 	}
@@ -135,17 +118,6 @@ func (how strategy) query(p *state.Pod) ledger.Query {
 	return q
 }
 
-func (how strategy) exceeds(p *state.Pod, shares []device.Share) *quota.Excess {
-	if how.nodesOnly {
-		return nil
-	}
-	if excess := p.Queue.ExceedsOther(&p.Spec.Host); excess != nil || !p.Queue.Limited() {
-		return excess
-	}
-	claim := ledger.Claim{Host: p.Spec.Host, Charges: device.ChargesFor(shares)}
-	return p.Queue.Exceeds(claim.Totals())
-}
-
 // placeOne puts a pod in the best place for it.
 func (s *Search) placeOne(p *state.Pod, how strategy) *Blocker {
 	assignment, blocker := s.choose(p, how)
@@ -157,17 +129,15 @@ func (s *Search) placeOne(p *state.Pod, how strategy) *Blocker {
 
 // choose returns the best place for a pod, or says why there is none.
 func (s *Search) choose(p *state.Pod, how strategy) (state.Assignment, *Blocker) {
-	var excess *quota.Excess
-	if !how.nodesOnly {
-		if excess = p.Queue.ExceedsOther(&p.Spec.Host); excess == nil && p.Queue.Limited() {
-			excess = p.Queue.Exceeds(s.cluster.CostOf(p.Class))
-		}
-	}
 	q, filter := how.query(p), s.filterFor(p, how)
-	if excess == nil && s.fitsSomewhere(p, q) {
+	var excess *quota.Excess
+	if q.Shape, excess = s.shapeFor(p, how); q.Shape != nil && excess != nil {
+		excess, s.metLimit = nil, true
+	}
+	if q.Shape != nil && s.fitsSomewhere(p, q) {
 		for node := range filter.candidates(q) {
 			var shares []device.Share
-			if shares, excess = s.affordable(p, how, node); excess == nil {
+			if shares, excess = s.affordable(p, how, q, node); excess == nil {
 				return state.Assignment{Pod: p, Node: node.Name, Shares: shares}, nil
 			}
 		}
@@ -175,7 +145,7 @@ func (s *Search) choose(p *state.Pod, how strategy) (state.Assignment, *Blocker)
 	if len(p.Shape.Asks) > 1 && s.ledger.Budget.Exhausted() {
 		return state.Assignment{}, unfinished
 	}
-	blocker := &Blocker{Kind: NoRoom, Excess: excess, Misfit: &Misfit{Pod: p}, ByRules: filter.rejected}
+	blocker := &Blocker{Kind: NoRoom, Excess: excess, Misfit: &Misfit{Pod: p}, ByRules: filter.rejected, ByModel: q.Shape != nil && q.Shape != p.Shape}
 	if c := s.confinementOf(p.TaskGroup); c != nil {
 		blocker.Misfit.Confinement = *c
 	}
@@ -190,7 +160,7 @@ func (s *Search) choose(p *state.Pod, how strategy) (state.Assignment, *Blocker)
 // fitsSomewhere lets a shape that fitted nowhere be tried again on only the nodes that have changed. It then needs
 // no ranking, of which the ledger keeps fewer than a backlog may have shapes.
 func (s *Search) fitsSomewhere(p *state.Pod, q ledger.Query) bool {
-	if q.Horizon != device.Now || len(q.Shape.Asks) > 1 || s.job.Reservation != nil {
+	if q.Horizon != device.Now || len(q.Shape.Asks) > 1 || s.job.Reservation != nil || q.Shape != p.Shape {
 		return s.ledger.Best(q) != nil
 	}
 	fits := p.Class.MisfitAt == 0 && s.ledger.Best(q) != nil
@@ -205,19 +175,4 @@ func (s *Search) fitsSomewhere(p *state.Pod, q ledger.Query) bool {
 		p.Class.MisfitAt = s.ledger.Changes()
 	}
 	return fits
-}
-
-// affordable chooses shares on a node where the pod fits. What a percentage costs depends on the card,
-// so the queue's limit may rule out the policy's choice.
-func (s *Search) affordable(p *state.Pod, how strategy, node *ledger.Node) ([]device.Share, *quota.Excess) {
-	shares, _ := s.ledger.Choose(how.query(p), node)
-	excess := how.exceeds(p, shares)
-	if excess != nil {
-		for _, other := range s.ledger.Alternatives(how.query(p), node) {
-			if how.exceeds(p, other) == nil {
-				return other, nil
-			}
-		}
-	}
-	return shares, excess
 }

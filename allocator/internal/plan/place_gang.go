@@ -160,7 +160,7 @@ func (s *Search) assemble(purpose purpose, how strategy) *Blocker {
 // hasChoices reports whether other choices could have avoided the blocker. They cannot where none was made,
 // or where the members are alike and take one share each.
 func (s *Search) hasChoices(b *Blocker) bool {
-	return len(b.Misfit.Placed) > 0 && (len(s.job.Classes) > 1 || !b.Misfit.Pod.Shape.Simple() || b.ByRules || b.Kind == OverLimit)
+	return len(b.Misfit.Placed) > 0 && (len(s.job.Classes) > 1 || !b.Misfit.Pod.Shape.Simple() || b.ByRules || b.ByModel || b.Kind == OverLimit)
 }
 
 func (s *Search) hasPreferences() bool {

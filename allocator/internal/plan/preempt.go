@@ -60,7 +60,7 @@ func (s *Search) HasPossibleVictims() bool {
 
 func (s *Search) couldPreempt() bool {
 	lead := s.job.Lead
-	if lead.Eviction < state.MayPreempt {
+	if lead.Eviction < state.MayPreempt || lead.Queue.Protection().NeverEvict {
 		return false
 	}
 	lowest := s.cluster.LowestPreemptible(lead.Queue)
@@ -69,7 +69,8 @@ func (s *Search) couldPreempt() bool {
 
 func (s *Search) couldReclaim() bool {
 	lead := s.job.Lead
-	return lead.Eviction >= state.MayReclaim && (s.job.Nominated() || lead.Queue.CouldReclaim(s.cluster.Cost(s.job), s.cluster.Generation))
+	return lead.Eviction >= state.MayReclaim &&
+		(s.job.Nominated() || lead.Queue.CouldReclaim(s.cluster.Cost(s.job), s.cluster.Generation) || len(s.guarantors()) > 0)
 }
 
 // NominationStands reports whether the job will fit its nomination once the pods that are leaving have gone.
@@ -82,15 +83,6 @@ func (s *Search) NominationStands() bool {
 		s.drain(s.cluster.PodsOn(s.ledger.Node(a.Node)))
 	}
 	return s.moveIntoReservation()
-}
-
-// nearLimit reports whether a limit could be in the job's way: all its members would pass one on the largest cards.
-func (s *Search) nearLimit() bool {
-	var most ledger.Totals
-	for _, member := range s.job.Members {
-		most = most.Plus(s.ledger.MostCost(member.Shape))
-	}
-	return slices.ContainsFunc(s.job.Classes, func(class *state.Class) bool { return class.Queue.Exceeds(most) != nil })
 }
 
 // awaits reports whether the pod is leaving, and worth waiting for. One that is stuck, on a dead node say, is not.
@@ -248,7 +240,9 @@ func (p *preemption) drainNodesFor(pod *state.Pod, most int) bool {
 		return false
 	}
 	var awaited []*state.Pod
-	for node := range s.ledger.Ranked(strategy{horizon: device.Drained}.query(pod)) {
+	q := strategy{horizon: device.Drained}.query(pod)
+	q.Shape, _ = s.OpenShape(pod)
+	for node := range s.ledger.Ranked(q) {
 		leaving := slices.DeleteFunc(s.cluster.PodsOn(node), func(other *state.Pod) bool { return !s.awaits(other) })
 		if awaited = append(awaited, leaving...); len(leaving) > 0 {
 			if most--; most == 0 {
@@ -266,7 +260,7 @@ func (p *preemption) possibleVictims(among []*ledger.Node, most int, matches fun
 	p.cost.on = nil
 	for _, node := range among {
 		for _, claim := range node.Claims() {
-			if pod := state.PodOf(claim); pod != nil && matches(pod) && p.mayEvict(pod, &pod.Cost) {
+			if pod := state.PodOf(claim); pod != nil && matches(pod) && p.mayEvict(pod, nil) {
 				pods = append(pods, pod)
 			}
 		}
@@ -287,12 +281,15 @@ func (p *preemption) reclaimQuota() *Blocker {
 		return nil
 	}
 	for excess := s.overLimit(); excess != nil; excess = s.overLimit() {
+		if excess.Other != "" {
+			return &p.blocker
+		}
 		spent, nodes := s.ledger.Budget.Spent(), s.ledger.Nodes()
 		if !excess.Shared(s.job.Lead.Queue) {
 			nodes = s.cluster.YieldingNodesBefore(nil)
 		}
 		for _, pod := range p.possibleVictims(nodes, math.MaxInt, func(pod *state.Pod) bool {
-			return (pod.Queue != s.job.Lead.Queue || pod.Yields) && pod.Queue.Under(excess.Queue) && pod.Cost[excess.Resource] > 0
+			return (pod.Queue != s.job.Lead.Queue || pod.Yields) && pod.Queue.Under(excess.Queue) && excess.Counts(pod.Cost, pod.Cards)
 		}) {
 			if p.take(pod, true) && !excess.Stands() {
 				break
@@ -325,11 +322,12 @@ func (p *preemption) evictAll() *Blocker {
 func (p *preemption) confirm(start state.Checkpoint) bool {
 	s, assignments, evictions := p.search, p.search.txn.Assignments(), p.evictions
 	var cost ledger.Totals
+	var cards ledger.ByModel
 	for _, a := range assignments {
-		cost = cost.Plus(a.Pod.Cost)
+		cost, cards = cost.Plus(a.Pod.Cost), cards.Plus(a.Pod.Cards)
 	}
 	s.txn.Rollback(start)
-	p.evictions, p.cost = nil, jobCost{totals: cost, exact: true}
+	p.evictions, p.cost = nil, jobCost{totals: cost, guarantors: guarantorsOf(s.job.Lead.Queue, cards), exact: true}
 	for _, e := range evictions {
 		if e.target.Phase == state.Placed && !p.take(e.target, false) {
 			return false

@@ -73,9 +73,11 @@ func (p *preemption) withPossibleVictims(nodes []*ledger.Node) []*ledger.Node {
 	s := p.search
 	p.cost.on = nil
 	transfer, preempts := quota.Transfer{Taker: s.job.Lead.Queue, Gained: p.remainingCost()}, s.couldPreempt()
+	transfer.Guarantor = p.cost.guarantors.any()
 	names := s.cluster.NodesOfQueues(func(leaf *quota.Queue) bool {
 		transfer.Giver = leaf
-		return preempts && quota.PriorityDecides(transfer.Taker, leaf) || p.mayReclaim && transfer.Grounds() != quota.NoGrounds
+		return !leaf.Protection().NeverEvict &&
+			(preempts && quota.PriorityDecides(transfer.Taker, leaf) || p.mayReclaim && transfer.Grounds() != quota.NoGrounds)
 	})
 	if names == nil {
 		return nodes
@@ -180,13 +182,21 @@ func (p *preemption) evictableOn(node *ledger.Node, pod *state.Pod) []*state.Pod
 	for i, other := range others {
 		switch claim := node.Claims()[i]; {
 		case other == nil:
-		case p.mayEvict(other, &other.Cost) && (!p.checkBudgets || p.budgetsAllow([]*state.Pod{other})):
+		case p.mayEvict(other, nil) && (!p.checkBudgets || p.budgetsAllow([]*state.Pod{other})):
 			evictable, gone = append(evictable, other), append(gone, claim)
 		case s.awaits(other):
 			gone = append(gone, claim)
 		}
 	}
-	if len(gone) == 0 || !s.ledger.FitsWithout(pod.Shape, node, gone) {
+	if len(gone) == 0 {
+		return nil
+	}
+	// A model at its limit opens only if pods under that limit go.
+	shape, closedBy := s.OpenShape(pod)
+	if closedBy != nil && slices.ContainsFunc(evictable, func(other *state.Pod) bool { return other.Queue.Under(pod.Queue.TopLimit()) }) {
+		shape = pod.Shape
+	}
+	if !s.ledger.FitsWithout(shape, node, gone) {
 		return nil
 	}
 	return append([]*state.Pod{}, evictable...)
@@ -231,7 +241,8 @@ func (p *preemption) fewestIn(order []*state.Pod, pod *state.Pod, node *ledger.N
 	defer func() { p.evictions = p.evictions[:earlier] }()
 	defer s.txn.Rollback(s.txn.Checkpoint())
 	fits := func() bool {
-		return s.ledger.Fits(ledger.Query{Shape: pod.Shape, Policy: ledger.FirstFit}, node) && s.filterFor(pod, strategy{}).reject(node) == ""
+		shape, _ := s.OpenShape(pod)
+		return s.ledger.Fits(ledger.Query{Shape: shape, Policy: ledger.FirstFit}, node) && s.filterFor(pod, strategy{}).reject(node) == ""
 	}
 	enough := fits()
 	for ; !enough && len(order) > 0; order = order[1:] {
@@ -250,8 +261,8 @@ func (p *preemption) fewestIn(order []*state.Pod, pod *state.Pod, node *ledger.N
 
 // A harm is compared field by field, and less is better.
 type harm struct {
-	// highestPriority leaves out the victims that yield.
-	highestPriority int32
+	// The highest priorities leave out the victims that yield.
+	highestQueuePriority, highestPriority int32
 	// lost is the work that the victims have done, for each member that it makes room for.
 	lost        float64
 	gangs, pods int
@@ -261,12 +272,13 @@ type harm struct {
 }
 
 func (h harm) compare(other harm) int {
-	return cmp.Or(cmp.Compare(h.highestPriority, other.highestPriority), cmp.Compare(h.lost, other.lost), h.gangs-other.gangs, h.pods-other.pods,
+	return cmp.Or(cmp.Compare(h.highestQueuePriority, other.highestQueuePriority), cmp.Compare(h.highestPriority, other.highestPriority),
+		cmp.Compare(h.lost, other.lost), h.gangs-other.gangs, h.pods-other.pods,
 		h.inelastic-other.inelastic, h.busy-other.busy, cmp.Compare(h.prioritySum, other.prioritySum))
 }
 
 func (s *Search) harmOf(evictions []*eviction, member *state.Pod) harm {
-	h := harm{highestPriority: math.MinInt32}
+	h := harm{highestQueuePriority: math.MinInt32, highestPriority: math.MinInt32}
 	for _, e := range evictions {
 		if len(e.pods) > 1 {
 			h.gangs++
@@ -278,6 +290,7 @@ func (s *Search) harmOf(evictions []*eviction, member *state.Pod) harm {
 		for _, pod := range e.pods {
 			h.lost += s.workOf(pod) / served
 			if h.prioritySum += int64(pod.Priority); !pod.Yields {
+				h.highestQueuePriority = max(h.highestQueuePriority, pod.Queue.Protection().Priority)
 				h.highestPriority = max(h.highestPriority, pod.Priority)
 			}
 			if !pod.Idle {
@@ -305,10 +318,10 @@ func (s *Search) membersServed(e *eviction, member *state.Pod) (served int) {
 
 // leastHarm is one that no eviction can beat.
 func (p *preemption) leastHarm() harm {
-	c := p.search.cluster
-	least := harm{highestPriority: c.LowestPreemptible(p.search.job.Lead.Queue), pods: 1, inelastic: 1}
+	c, queue := p.search.cluster, p.search.job.Lead.Queue
+	least := harm{highestQueuePriority: queue.Protection().Priority, highestPriority: c.LowestPreemptible(queue), pods: 1, inelastic: 1}
 	if p.mayReclaim {
-		least.highestPriority = c.LowestPriority()
+		least.highestQueuePriority, least.highestPriority = c.Queues.LowestPriority(), c.LowestPriority()
 	}
 	if least.prioritySum = int64(least.highestPriority); c.AnyElastic() {
 		least.inelastic = 0
@@ -317,13 +330,13 @@ func (p *preemption) leastHarm() harm {
 		least.busy = 1
 	}
 	if p.search.couldTakeYielding() {
-		least.highestPriority, least.prioritySum = math.MinInt32, int64(c.LowestPriority())
+		least.highestQueuePriority, least.highestPriority, least.prioritySum = math.MinInt32, math.MinInt32, int64(c.LowestPriority())
 	}
 	return least
 }
 
-// leastImportantFirst puts first the pods that yield. It then orders by priority; then elastic members, pods on their own and gangs;
-// then idle pods, and those with the least work to lose; then the largest, since fewer of them are needed; then the youngest.
+// leastImportantFirst puts first the pods that yield. It then orders by their queues' priority and their own; then elastic members, pods on
+// their own and gangs; then idle pods, and those with the least work to lose; then the largest, since fewer are needed; then the youngest.
 func (p *preemption) leastImportantFirst(x, y *state.Pod) int {
 	rank := func(pod *state.Pod) int {
 		switch {
@@ -334,8 +347,8 @@ func (p *preemption) leastImportantFirst(x, y *state.Pod) int {
 		}
 		return 0
 	}
-	c := cmp.Or(trueFirst(x.Yields, y.Yields), cmp.Compare(x.Priority, y.Priority), rank(x)-rank(y),
-		trueFirst(x.Idle, y.Idle), cmp.Compare(p.search.minutesRun(x), p.search.minutesRun(y)))
+	c := cmp.Or(trueFirst(x.Yields, y.Yields), cmp.Compare(x.Queue.Protection().Priority, y.Queue.Protection().Priority),
+		cmp.Compare(x.Priority, y.Priority), rank(x)-rank(y), trueFirst(x.Idle, y.Idle), cmp.Compare(p.search.minutesRun(x), p.search.minutesRun(y)))
 	if queues := p.search.cluster.Queues; c == 0 && x.Cost != y.Cost {
 		c = cmp.Compare(queues.DominantShare(y.Cost), queues.DominantShare(x.Cost))
 	}

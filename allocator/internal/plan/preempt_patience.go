@@ -54,7 +54,8 @@ func (p *preemption) nodesToScan() []*ledger.Node {
 	switch {
 	case s.planner.ReclaimPatience <= 0:
 		return slices.Clone(s.ledger.Nodes())
-	case !p.mayReclaim || s.couldPreempt() || s.job.Nominated() || queue.HasGuarantee() || len(p.owed) > 0 && p.outOfPatience():
+	case !p.mayReclaim || s.couldPreempt() || s.job.Nominated() || queue.HasGuarantee() || queue.OutranksAny() ||
+		len(p.owed) > 0 && p.outOfPatience():
 		return s.cluster.NodesStartedSince(time.Time{})
 	}
 	return s.cluster.NodesStartedSince(s.youngSince())

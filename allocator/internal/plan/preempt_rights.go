@@ -29,47 +29,78 @@ func (p *preemption) take(target *state.Pod, checkBudgets bool) bool {
 	return true
 }
 
+// A loss is what one queue would lose with the pods that are evicted together.
+type loss struct {
+	totals ledger.Totals
+	cards  ledger.ByModel
+	// guarantor is as in a quota.Transfer.
+	guarantor *quota.Queue
+}
+
 func (p *preemption) mayEvictAll(pods []*state.Pod) bool {
 	if len(pods) == 1 {
-		return p.mayEvict(pods[0], &pods[0].Cost)
+		return p.mayEvict(pods[0], nil)
 	}
-	lost := map[*quota.Queue]ledger.Totals{}
+	losses := map[*quota.Queue]loss{}
 	for _, pod := range pods {
-		lost[pod.Queue] = lost[pod.Queue].Plus(pod.Cost)
+		l := losses[pod.Queue]
+		losses[pod.Queue] = loss{l.totals.Plus(pod.Cost), l.cards.Plus(pod.Cards), lower(l.guarantor, p.guarantorAgainst(pod))}
 	}
 	for _, pod := range pods {
-		if !p.mayEvict(pod, new(lost[pod.Queue])) {
+		if !p.mayEvict(pod, new(losses[pod.Queue])) {
 			return false
 		}
 	}
 	return true
 }
 
-// mayEvict holds every rule on whom a job may evict, disruption budgets aside. The pod's queue stands to lose so much with it.
-func (p *preemption) mayEvict(pod *state.Pod, lost *ledger.Totals) bool {
+// mayEvict holds every rule on whom a job may evict, disruption budgets aside. The loss is nil for a pod that goes alone.
+func (p *preemption) mayEvict(pod *state.Pod, lost *loss) bool {
 	lead := p.search.job.Lead
 	switch {
 	case !pod.Evictable() || pod.Group != nil && pod.Group == lead.Group:
 		return false
 	case pod.Yields:
-		return p.search.takesYielding() && p.past(pod.SparedUntil)
+		return p.search.takesYielding() && p.ranLongEnough(pod)
 	case quota.PriorityDecides(lead.Queue, pod.Queue):
-		return p.mayPreempt(pod) && p.past(pod.SparedUntil)
+		return p.mayPreempt(pod) && p.ranLongEnough(pod)
 	case !p.mayReclaim:
 		return false
 	}
-	p.search.ledger.Budget.Spend(1)
-	transfer := quota.Transfer{Taker: lead.Queue, Giver: pod.Queue, Gained: p.remainingCost(), Lost: *lost}
+	if p.search.ledger.Budget.Spend(1); lost == nil {
+		lost = &loss{pod.Cost, pod.Cards, p.guarantorAgainst(pod)}
+	}
+	transfer := quota.Transfer{Taker: lead.Queue, Giver: pod.Queue, Gained: p.remainingCost(), Lost: lost.totals, LostCards: lost.cards, Guarantor: lost.guarantor}
 	grounds := transfer.Grounds()
-	if grounds == quota.NoGrounds || grounds == quota.ForFairShare && !p.worthReclaiming(pod, &transfer) || !p.past(pod.SparedUntil) {
+	if grounds == quota.NoGrounds || grounds == quota.ForFairShare && !p.worthReclaiming(pod, &transfer) || !p.ranLongEnough(pod) {
 		return false
 	}
 	// Protect a job that has just started from a reservation: its queue is now above its fair share, so it would be the next victim.
-	return grounds == quota.ForGuarantee || !p.search.cluster.Now.Before(pod.ProtectedUntil) || !transfer.Overshoots() || p.past(pod.ProtectedUntil)
+	return grounds > quota.ForFairShare || !p.search.cluster.Now.Before(pod.ProtectedUntil) || !transfer.Overshoots() || p.past(pod.ProtectedUntil)
+}
+
+// ranLongEnough is the last test of a victim, so that the job is tried again only when that alone was in the way.
+func (p *preemption) ranLongEnough(pod *state.Pod) bool {
+	from, ends := pod.EvictableFrom(), &p.blocker.MinRunEnds
+	if p.past(from) {
+		return true
+	}
+	if from.After(pod.SparedUntil) && (ends.IsZero() || from.Before(*ends)) {
+		*ends = from
+	}
+	return false
+}
+
+func (p *preemption) guarantorAgainst(pod *state.Pod) *quota.Queue {
+	p.remainingCost()
+	return p.cost.guarantors.against(p.search.ledger, &pod.Claim)
 }
 
 func (p *preemption) mayPreempt(pod *state.Pod) bool {
 	lead := p.search.job.Lead
+	if pod.Spec.NonPreemptible && pod.Queue == lead.Queue {
+		return false
+	}
 	if lead.Eviction < state.MayPreempt || pod.Priority != lead.Priority {
 		return lead.Eviction == state.MayPreempt && pod.Priority < lead.Priority
 	}
@@ -110,8 +141,9 @@ type jobCost struct {
 	// on is the node where the job is reckoned at the most that it can cost, or nil for its least anywhere.
 	on *ledger.Node
 	// kind is that node's CostKind.
-	kind   int64
-	totals ledger.Totals
+	kind       int64
+	totals     ledger.Totals
+	guarantors guarantors
 	// exact is set once it is settled where the job goes. Until then totals is a lower bound, and basis says what of.
 	exact bool
 	basis [2]int64
@@ -127,7 +159,9 @@ func (p *preemption) remainingCost() ledger.Totals {
 		basis[1] -= int64(s.job.Missing())
 	}
 	if !cost.exact && basis != cost.basis {
-		s.ledger.Budget.Spend(10 * len(s.job.Classes))
+		if s.ledger.Budget.Spend(10 * len(s.job.Classes)); basis[1] != cost.basis[1] {
+			cost.guarantors = s.guarantors()
+		}
 		cost.basis, cost.totals = basis, s.job.Remaining(func(class *state.Class) ledger.Totals {
 			if cost.on == nil {
 				return s.cluster.CostOf(class)

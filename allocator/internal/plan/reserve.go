@@ -41,6 +41,8 @@ func (s *Search) outranks(r *state.Reservation) bool {
 		return !byPriority || lead.Priority == r.Priority
 	case lead.Queue == r.Queue || byPriority && lead.Priority < r.Priority:
 		return false
+	case lead.Queue.Protection().Priority != r.Queue.Protection().Priority:
+		return quota.GoesFirst(lead.Queue, r.Queue) || s.mayReclaimFrom(r)
 	}
 	// A reservation shields a large job from small ones, and not a rich queue from a poor one.
 	queues := s.cluster.Queues
@@ -48,7 +50,7 @@ func (s *Search) outranks(r *state.Reservation) bool {
 }
 
 func (s *Search) mayReclaimFrom(r *state.Reservation) bool {
-	transfer := quota.Transfer{Taker: s.job.Lead.Queue, Giver: r.Queue, Gained: s.cluster.Cost(s.job)}
+	transfer := quota.Transfer{Taker: s.job.Lead.Queue, Giver: r.Queue, Gained: s.cluster.Cost(s.job), Guarantor: s.guarantors().any()}
 	return s.job.Lead.Eviction >= state.MayReclaim && transfer.Grounds() != quota.NoGrounds
 }
 
@@ -116,7 +118,16 @@ func (s *Search) Reserve() (Plan, *Blocker) {
 // quotaRivals returns the others' reservations that count against the limit, nominations aside.
 func (s *Search) quotaRivals(excess *quota.Excess) []*state.Reservation {
 	return slices.DeleteFunc(slices.Concat(s.cluster.RoomReservations(), s.cluster.QuotaReservations(excess.Queue)),
-		func(r *state.Reservation) bool { return r.Job == s.job || !r.Queue.Under(excess.Queue) })
+		func(r *state.Reservation) bool {
+			return r.Job == s.job || !r.Queue.Under(excess.Queue) || excess.Cards != nil && !s.wantsModelsOf(r, excess)
+		})
+}
+
+// wantsModelsOf reports whether a reservation is of a model under the limit, or of another that the job can use.
+func (s *Search) wantsModelsOf(r *state.Reservation, excess *quota.Excess) bool {
+	return excess.Counts(r.Cost, r.Cards) || slices.ContainsFunc(s.job.Classes, func(class *state.Class) bool {
+		return slices.ContainsFunc(s.cluster.ModelCosts(class), func(m ledger.ModelCost) bool { return r.Cards[m.Model] != ledger.Totals{} })
+	})
 }
 
 // DueQuota reports whether the job is the first in the fair order to be kept out by the limit, and has seen a pod leave
@@ -127,8 +138,10 @@ func (s *Search) DueQuota(excess *quota.Excess) bool {
 		(j.Reservation != nil || s.cluster.QueueLeftSince(excess.Queue, j.BlockedAt)) && !slices.ContainsFunc(s.quotaRivals(excess), s.boundBy)
 }
 
-// ReserveQuota checks that the job would fit if its queues and the nodes were empty. Its plan has no assignments.
+// ReserveQuota checks that the job would fit if its queues and the nodes were empty. Its plan says where, unless
+// the job's reservation stands as it is.
 func (s *Search) ReserveQuota(excess *quota.Excess) (Plan, *Blocker) {
+	plan := Plan{Displaced: s.quotaRivals(excess)}
 	if own := s.job.Reservation; own == nil || own.Kind != state.ForQuota || s.memory.withinLimitsIn != s.cluster.NodeGeneration {
 		defer s.txn.Rollback(0)
 		s.txn.LiftAll()
@@ -136,9 +149,9 @@ func (s *Search) ReserveQuota(excess *quota.Excess) (Plan, *Blocker) {
 		if blocker := s.assemble(testingLimits, strategy{policy: ledger.BestFit, horizon: device.Ever, ignorePreferences: true}); blocker != nil {
 			return Plan{}, blocker
 		}
-		s.memory.withinLimitsIn = s.cluster.NodeGeneration
+		plan.Assignments, s.memory.withinLimitsIn = s.txn.Assignments(), s.cluster.NodeGeneration
 	}
-	return Plan{Displaced: s.quotaRivals(excess)}, nil
+	return plan, nil
 }
 
 // Feasible turns a blocker of the kind NoRoom into NeverFits, if the job would not fit even were every pod gone that can end.

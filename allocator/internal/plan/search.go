@@ -29,8 +29,7 @@ type Planner struct {
 	// WithinBudgets, if set, reports whether disruption budgets let all of the pods be evicted.
 	WithinBudgets func([]*state.Pod) bool
 	// Quotas may be nil.
-	Quotas               state.Quotas
-	ForbidImplicitQueues bool
+	Quotas state.Quotas
 	// ReclaimPatience is not above zero for none.
 	ReclaimPatience time.Duration
 

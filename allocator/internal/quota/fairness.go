@@ -1,6 +1,10 @@
 package quota
 
-import "github.com/kerf-sh/kerf/allocator/internal/ledger"
+import (
+	"slices"
+
+	"github.com/kerf-sh/kerf/allocator/internal/ledger"
+)
 
 // Tolerance keeps rounding from telling equal dominant shares apart.
 const Tolerance = 1e-12
@@ -11,6 +15,17 @@ func (t *Tree) DominantShare(totals ledger.Totals) float64 { return totals.Domin
 // WeightedShare is what Dominant Resource Fairness evens out among siblings, were the queue to gain so much more.
 func (q *Queue) WeightedShare(more ledger.Totals) float64 {
 	return q.tree.DominantShare(q.settled().Plus(more)) / float64(q.weight())
+}
+
+// pastWeight is how much more past use counts than present use. The README of the replay has what others give.
+const pastWeight = 1
+
+// Standing is WeightedShare with past use added, where that counts. The lower goes first.
+func (q *Queue) Standing(more ledger.Totals) float64 {
+	if q.tree.past == nil {
+		return q.WeightedShare(more)
+	}
+	return q.WeightedShare(more) + pastWeight*q.PastShare()/float64(q.weight())
 }
 
 // FairShare is the part of the cluster that the queue's weight earns it among the queues that have pods.
@@ -42,11 +57,15 @@ func (q *Queue) Owed(more ledger.Totals) (owed []*Queue) {
 
 // HasGuarantee reports whether the queue, or any above it, has one.
 func (q *Queue) HasGuarantee() bool {
-	return q != nil && (q.Spec.Guarantee != ledger.Totals{} || q.Parent.HasGuarantee())
+	return q != nil && (q.Spec.Guarantee != ledger.Totals{} || q.Parent.HasGuarantee() ||
+		slices.ContainsFunc(q.cards, func(a *CardAccount) bool { return a.Guarantee > 0 }))
 }
 
-// BelowGuarantee reports whether the queue has a guarantee and has reached no part of it.
+// BelowGuarantee reports whether the queue has reached no part of its guarantee of totals, or waits for a model that it is owed.
 func (q *Queue) BelowGuarantee() (below bool) {
+	if slices.ContainsFunc(q.cards, (*CardAccount).belowGuarantee) {
+		return true
+	}
 	for r, guarantee := range q.Spec.Guarantee {
 		if guarantee > 0 && q.Staying[r]+q.Nominated[r] >= guarantee {
 			return false
@@ -80,13 +99,13 @@ func (q *Queue) guaranteedUpTo(top *Queue, more ledger.Totals) bool {
 }
 
 // protects reports whether losing so much would leave the queue below its guarantee.
-func (q *Queue) protects(lost ledger.Totals) bool {
+func (q *Queue) protects(lost ledger.Totals, cards ledger.ByModel) bool {
 	for r, guarantee := range q.Spec.Guarantee {
 		if guarantee > 0 && lost[r] > 0 && q.Staying[r]-lost[r] < guarantee {
 			return true
 		}
 	}
-	return false
+	return slices.ContainsFunc(q.cards, func(a *CardAccount) bool { return a.protects(a.partOf(cards)) })
 }
 
 func (q *Queue) reclaimable() bool { return !q.Defined || q.Spec.Reclaimable }
@@ -106,81 +125,11 @@ func Siblings(x, y *Queue) (*Queue, *Queue) {
 // Poorer reports whether fairness puts one leaf before another.
 func Poorer(x, y *Queue) bool {
 	x, y = Siblings(x, y)
-	return x.WeightedShare(ledger.Totals{}) < y.WeightedShare(ledger.Totals{})
+	return x.Standing(ledger.Totals{}) < y.Standing(ledger.Totals{})
 }
 
-// PriorityDecides reports whether pods of two leaves may preempt each other. Between namespaces without a Queue
-// they may, as in Kubernetes. Between Queues only fairness decides, or they could evict each other in turn.
-func PriorityDecides(x, y *Queue) bool { return x == y || x.Implicit && y.Implicit }
-
-// A Transfer is a reclaim between two leaves: the taker gains so much, and the giver loses so much.
-type Transfer struct {
-	Taker, Giver *Queue
-	Gained, Lost ledger.Totals
-}
-
-// Grounds are what entitles a queue to reclaim.
-type Grounds uint8
-
-// A guarantee is the stronger.
-const (
-	NoGrounds Grounds = iota
-	ForFairShare
-	ForGuarantee
-)
-
-// Grounds returns what allows the transfer, if anything. One for a fair share lowers a dominant share
-// that is above the taker's new one, so that reclaims cannot go round in circles.
-func (t *Transfer) Grounds() Grounds {
-	if PriorityDecides(t.Taker, t.Giver) {
-		return NoGrounds
-	}
-	taker, giver := Siblings(t.Taker, t.Giver)
-	lends := !t.Giver.Implicit
-	for q := t.Giver.Parent; q != giver.Parent; q = q.Parent {
-		if !q.reclaimable() || q.protects(t.Lost) {
-			return NoGrounds
-		}
-		lends = lends && !q.Spec.OnlyForGuarantees
-	}
-	switch {
-	case t.Taker.guaranteedUpTo(taker, t.Gained):
-		return ForGuarantee
-	case lends && giver.aboveFairShare() && taker.WeightedShare(t.Gained)+Tolerance < giver.WeightedShare(ledger.Totals{}):
-		return ForFairShare
-	}
-	return NoGrounds
-}
-
-// Overshoots reports whether the transfer would leave the giver the poorer of the two.
-func (t *Transfer) Overshoots() bool {
-	taker, giver := Siblings(t.Taker, t.Giver)
-	return giver.WeightedShare(ledger.Totals{}.Minus(t.Lost))+Tolerance < taker.WeightedShare(t.Gained)
-}
-
-// CouldReclaim is a quick test of whether any transfer to the leaf has grounds. It may err toward true.
-// Its work is shared among calls with the same generation, so that must grow whenever usage changes.
-func (q *Queue) CouldReclaim(gained ledger.Totals, generation uint64) bool {
-	for ; q.Parent != nil; q = q.Parent {
-		if q.guarantees(gained) {
-			return true
-		}
-		if highest := q.Parent.highestLender(generation); highest > 0 && q.WeightedShare(gained)+Tolerance < highest {
-			return true
-		}
-	}
-	return false
-}
-
-func (q *Queue) highestLender(generation uint64) float64 {
-	if len(q.lenders) > 0 && q.highestIn == generation {
-		return q.highestShare
-	}
-	q.highestShare, q.highestIn = 0, generation
-	for _, lender := range q.lenders {
-		if lender.aboveFairShare() {
-			q.highestShare = max(q.highestShare, lender.WeightedShare(ledger.Totals{}))
-		}
-	}
-	return q.highestShare
+// GoesFirst reports whether one leaf has the higher priority, and the other is owed no guarantee.
+func GoesFirst(x, y *Queue) bool {
+	_, other := Siblings(x, y)
+	return x.protection.Priority > y.protection.Priority && !other.BelowGuarantee()
 }

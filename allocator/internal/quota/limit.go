@@ -1,6 +1,10 @@
 package quota
 
-import "github.com/kerf-sh/kerf/allocator/internal/ledger"
+import (
+	"slices"
+
+	"github.com/kerf-sh/kerf/allocator/internal/ledger"
+)
 
 // An Excess is a limit that a charge would pass.
 type Excess struct {
@@ -8,6 +12,8 @@ type Excess struct {
 	Resource ledger.Resource
 	// More is the charge.
 	More int64
+	// Cards, when set, is the account of the queue that has the limit. The amounts are then in its units.
+	Cards *CardAccount
 	// Other, when set, names one of the queue's OtherLimits, in place of Resource. No method of the Excess applies then.
 	Other string
 }
@@ -45,26 +51,58 @@ func (q *Queue) ExceedsOther(host *ledger.Host) (first *Excess) {
 }
 
 // Limit returns the limit that would be passed.
-func (e *Excess) Limit() int64 { return e.Queue.Spec.Limit[e.Resource] }
+func (e *Excess) Limit() int64 {
+	if e.Cards != nil {
+		return e.Cards.limit()
+	}
+	return e.Queue.Spec.Limit[e.Resource]
+}
+
+// Usage returns what counts against it.
+func (e *Excess) Usage() *Usage {
+	if e.Cards != nil {
+		return &e.Cards.Usage
+	}
+	return &e.Queue.Usage
+}
 
 // Stands reports whether the charge would still pass the limit.
-func (e *Excess) Stands() bool { return e.Queue.Charged(e.Resource)+e.More > e.Limit() }
+func (e *Excess) Stands() bool { return e.Usage().Charged(e.Resource)+e.More > e.Limit() }
 
-// Shared reports whether any leaf but this one is charged some of what is limited.
+// Counts reports whether any of a cost under the queue counts against the limit.
+func (e *Excess) Counts(cost ledger.Totals, cards ledger.ByModel) bool {
+	if e.Cards != nil {
+		cost = e.Cards.partOf(cards)
+	}
+	return cost[e.Resource] > 0
+}
+
+// Shared reports whether any leaf but this one is charged some of what is limited, of whatever model.
 func (e *Excess) Shared(leaf *Queue) bool {
 	return e.Queue.Charged(e.Resource) > leaf.Charged(e.Resource)
 }
 
-// Charged is all that counts against the queue's limit.
-func (q *Queue) Charged(r ledger.Resource) int64 {
-	return q.Staying[r] + q.Leaving[r] + q.Nominated[r] + q.Reserved[r]
+// HasLimit reports whether the queue has one of its own, OtherLimits aside.
+func (q *Queue) HasLimit() bool {
+	return len(q.Spec.Limit) > 0 || slices.ContainsFunc(q.cards, func(a *CardAccount) bool { return a.Limit != nil })
+}
+
+// LimitedUsages returns all that counts against any limit of the leaf, OtherLimits aside.
+func (q *Queue) LimitedUsages() (usages []*Usage) {
+	for _, a := range q.cardsAbove {
+		usages = append(usages, &a.Usage)
+	}
+	for ; q.Limited(); q = q.Parent {
+		usages = append(usages, &q.Usage)
+	}
+	return usages
 }
 
 // TopLimit returns the highest queue, from this one up, that has a limit, or nil.
 // What is charged outside of it cannot bring this queue nearer to any limit.
 func (q *Queue) TopLimit() (top *Queue) {
 	for ; q != nil; q = q.Parent {
-		if len(q.Spec.Limit) > 0 {
+		if q.HasLimit() {
 			top = q
 		}
 	}

@@ -1,10 +1,11 @@
 // Package quota is the tree of queues, as arithmetic: limits, guarantees, fair shares, and who may take from whom.
-// It knows nothing of pods or time.
+// It knows nothing of pods, and reads no clock.
 package quota
 
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/kerf-sh/kerf/allocator/internal/ledger"
 )
@@ -20,7 +21,13 @@ type Spec struct {
 	// OtherLimits has an entry for each of Host.Other that is limited, and perhaps one for PodsResource.
 	// Nothing is reserved or reclaimed under these.
 	OtherLimits map[string]int64 `json:",omitempty"`
-	// OnlyForGuarantees keeps a Reclaimable queue from giving way to another's fair share.
+	// Cards holds guarantees and limits by model, which apply beside the totals.
+	Cards []CardQuota `json:",omitempty"`
+	// Priority, NeverEvict and MinRun are nil to take the parent's. See Protection.
+	Priority   *int32         `json:",omitempty"`
+	NeverEvict *bool          `json:",omitempty"`
+	MinRun     *time.Duration `json:",omitempty"`
+	// OnlyForGuarantees keeps a Reclaimable queue from giving way to another's fair share or priority.
 	OnlyForGuarantees bool `json:",omitempty"`
 	// Nodes must all be met by the nodes of its waiting pods, and of those of the queues below it.
 	Nodes []NodeRequirement `json:",omitempty"`
@@ -50,8 +57,15 @@ type Queue struct {
 	// host is what counts against OtherLimits.
 	host     ledger.Host
 	nodeRule *NodeRule
-	// changed says that it is among Tree.changed.
-	changed bool
+	// cards are a named queue's accounts, and cardsAbove those that a leaf counts against.
+	cards, cardsAbove []*CardAccount
+	// protection and level are a leaf's. The level is nil if its pods are never evicted.
+	protection Protection
+	level      *level
+	// past is its past use, with that of the queues below.
+	past ledger.Totals
+	// changed says that it is among Tree.changed, and touched among pastUse.touched.
+	changed, touched bool
 	// problem keeps the pods of a leaf waiting.
 	problem string
 	// activeWeight sums the weights of the children that have pods.
@@ -74,31 +88,54 @@ type Usage struct {
 	// Reserved is for its jobs that wait for pods to end. It counts against limits, but toward no dominant share.
 	Reserved        ledger.Totals
 	Placed, Waiting int
+	// Classes counts the classes of waiting pods, but for those that the queue refuses.
+	Classes int
 }
 
-// Active reports whether the queue has pods, and so a fair share.
-func (u *Usage) Active() bool { return u.Placed+u.Waiting > 0 }
+// Active reports whether the queue has pods that run or may, and so a fair share.
+func (u *Usage) Active() bool { return u.Placed+u.Classes > 0 }
+
+// Charged is all that counts against a limit.
+func (u *Usage) Charged(r ledger.Resource) int64 {
+	return u.Staying[r] + u.Leaving[r] + u.Nominated[r] + u.Reserved[r]
+}
+
+func (u *Usage) add(change *Usage, sign int) {
+	for r := range u.Staying {
+		u.Staying[r] += int64(sign) * change.Staying[r]
+		u.Leaving[r] += int64(sign) * change.Leaving[r]
+		u.Nominated[r] += int64(sign) * change.Nominated[r]
+		u.Reserved[r] += int64(sign) * change.Reserved[r]
+	}
+	u.Placed, u.Waiting, u.Classes = u.Placed+sign*change.Placed, u.Waiting+sign*change.Waiting, u.Classes+sign*change.Classes
+}
 
 // settled is what the queue will have once the evictions under way are over.
 func (u *Usage) settled() ledger.Totals { return u.Staying.Plus(u.Nominated) }
 
-// Add charges the queue, if there is one, and those above it. A sign of -1 takes the charge back.
+// Add charges a leaf, if there is one, and the queues above it. A sign of -1 takes the charge back.
 func (q *Queue) Add(change *Usage, sign int) {
+	if q == nil {
+		return
+	}
+	if q.level != nil {
+		q.level.placed += sign * change.Placed
+	}
+	if past := q.tree.past; past != nil && !q.touched {
+		q.touched, past.touched = true, append(past.touched, q)
+	}
 	for ; q != nil; q = q.Parent {
-		if !q.changed {
-			q.changed, q.tree.changed = true, append(q.tree.changed, q)
-		}
+		q.markChanged()
 		wasActive := q.Active()
-		for r := range q.Staying {
-			q.Staying[r] += int64(sign) * change.Staying[r]
-			q.Leaving[r] += int64(sign) * change.Leaving[r]
-			q.Nominated[r] += int64(sign) * change.Nominated[r]
-			q.Reserved[r] += int64(sign) * change.Reserved[r]
-		}
-		q.Placed, q.Waiting = q.Placed+sign*change.Placed, q.Waiting+sign*change.Waiting
-		if q.Parent != nil && q.Active() != wasActive {
+		if q.add(change, sign); q.Parent != nil && q.Active() != wasActive {
 			q.Parent.activeWeight += sign * q.weight()
 		}
+	}
+}
+
+func (q *Queue) markChanged() {
+	if !q.changed {
+		q.changed, q.tree.changed = true, append(q.tree.changed, q)
 	}
 }
 
@@ -112,6 +149,9 @@ func (q *Queue) Problem() string { return q.leaf.problem }
 
 // Refusal says why pods of the namespace cannot use a leaf, or returns "".
 func (q *Queue) Refusal(namespace string) string {
+	if q.Implicit && q.tree.ForbidImplicit {
+		return "this cluster requires a queue: put the label kerf.sh/queue on the pod or on its namespace"
+	}
 	if closed := q.closedTo(namespace); closed != nil && q.problem == "" {
 		return fmt.Sprintf("queue %s is not open to namespace %s", closed.Name, namespace)
 	}

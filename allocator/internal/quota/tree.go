@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/kerf-sh/kerf/allocator/internal/ledger"
 )
@@ -17,8 +18,14 @@ type Tree struct {
 	Root *Queue
 	// Capacity is what dominant shares are fractions of.
 	Capacity ledger.Totals
-	byName   map[string]*Queue
-	stale    bool
+	// ForbidImplicit has the implicit queues refuse their pods.
+	ForbidImplicit bool
+	byName         map[string]*Queue
+	stale          bool
+	// levels is sorted, lowest first.
+	levels []*level
+	// past is nil unless past use counts.
+	past *pastUse
 	// changed holds the queues whose usage may have changed since TakeChanged.
 	changed []*Queue
 }
@@ -75,6 +82,8 @@ func (t *Tree) branch(name string, implicit bool) *Queue {
 	if q == nil {
 		q = &Queue{Name: name, Implicit: implicit, Parent: t.Root, tree: t}
 		q.leaf = &Queue{Name: name, Implicit: implicit, Parent: q, tree: t, problem: t.problem(q)}
+		q.leaf.findProtection()
+		q.leaf.recallPast()
 		if t.byName[name] = q; !implicit {
 			// A queue that is never set causes no Rebuild, and its pods can be reclaimed all the same.
 			t.Root.lenders = append(t.Root.lenders, q)
@@ -83,15 +92,19 @@ func (t *Tree) branch(name string, implicit bool) *Queue {
 	return q
 }
 
-// Rebuild links the queues as their specs now say, and sums their usage again. It reports whether any spec had changed.
-func (t *Tree) Rebuild() bool {
-	if !t.stale {
-		return false
-	}
+// Stale reports whether any spec has changed since Rebuild.
+func (t *Tree) Stale() bool { return t.stale }
+
+// Rebuild links the queues as their specs now say, and sums their usage again. It leaves their accounts by model empty.
+func (t *Tree) Rebuild() {
 	maps.DeleteFunc(t.byName, func(_ string, q *Queue) bool { return !q.Defined && q.leaf.users == 0 })
-	t.Root.Usage, t.Root.activeWeight, t.Root.lenders, t.stale = Usage{}, 0, nil, false
+	t.Root.Usage, t.Root.activeWeight, t.Root.lenders, t.levels, t.stale = Usage{}, 0, nil, nil, false
+	if t.past != nil {
+		t.past.due = time.Time{}
+	}
 	for _, q := range t.byName {
 		q.Usage, q.host, q.activeWeight, q.lenders, q.Parent = Usage{}, ledger.Host{}, 0, []*Queue{q.leaf}, t.Root
+		q.openCardAccounts()
 		if parent := t.byName[q.Spec.Parent]; parent != nil && parent.Defined && !t.inCycle(q) {
 			q.Parent = parent
 		}
@@ -101,11 +114,12 @@ func (t *Tree) Rebuild() bool {
 		q.leaf.Usage, q.leaf.problem = Usage{}, t.problem(q)
 		q.AddHost(&q.leaf.host, 1)
 		q.leaf.findNodeRule()
+		q.leaf.findCardQuotas()
+		q.leaf.findProtection()
 		if q.leaf.Add(&own, 1); !q.Implicit && q.reclaimable() && !q.Spec.OnlyForGuarantees {
 			q.Parent.lenders = append(q.Parent.lenders, q)
 		}
 	}
-	return true
 }
 
 func (t *Tree) inCycle(q *Queue) bool {

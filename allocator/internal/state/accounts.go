@@ -2,6 +2,7 @@ package state
 
 import (
 	"github.com/kerf-sh/kerf/allocator/internal/device"
+	"github.com/kerf-sh/kerf/allocator/internal/ledger"
 	"github.com/kerf-sh/kerf/allocator/internal/quota"
 )
 
@@ -126,25 +127,45 @@ func (c *Cluster) setHorizon(p *Pod, until device.Horizon) {
 }
 
 func (c *Cluster) count(p *Pod, sign int) {
-	var change quota.Usage
-	switch p.Phase {
-	case Absent:
+	if p.Phase == Absent || p.Phase == Waiting && p.Placeholder {
 		return
-	case Waiting:
-		if p.Placeholder {
-			return
-		}
-		change.Waiting = 1
-	case Placed:
-		change.Placed, change.Staying = 1, p.Cost
-	case Leaving:
-		change.Leaving = p.Cost
-	case Succeeded:
 	}
+	change := p.usage(p.Cost)
 	if p.Queue.Add(&change, sign); p.Phase.onNode() {
 		p.Queue.AddHost(&p.Claim.Host, sign)
+		c.countCards(p, sign)
 	}
 	if c.index(p, sign); p.Group != nil {
 		p.Group.count(p, sign)
+	}
+}
+
+// usage says how a cost of the pod counts in its present phase.
+func (p *Pod) usage(cost ledger.Totals) quota.Usage {
+	switch p.Phase {
+	case Waiting:
+		return quota.Usage{Waiting: 1}
+	case Placed:
+		return quota.Usage{Placed: 1, Staying: cost}
+	case Leaving:
+		return quota.Usage{Leaving: cost}
+	default:
+		return quota.Usage{}
+	}
+}
+
+// countClass has a class count toward its queue's fair share, unless the queue refuses it.
+// Otherwise a mistyped label, or a tenant that names another's queue, would lower everyone's.
+func (c *Cluster) countClass(class *Class) {
+	if class.counted = class.Queue.Refusal(class.Namespace) == ""; class.counted {
+		class.countedModels = c.ModelCosts(class)
+		class.Queue.AddClass(class.countedModels, 1)
+	}
+}
+
+func (c *Cluster) uncountClass(class *Class) {
+	if class.counted {
+		class.counted = false
+		class.Queue.AddClass(class.countedModels, -1)
 	}
 }

@@ -21,6 +21,12 @@ type Class struct {
 	// cost is that of one pod, as of the NodeGeneration costIn.
 	cost   ledger.Totals
 	costIn uint64
+	// models is ModelCosts, as of the NodeGeneration modelsIn.
+	models   []ledger.ModelCost
+	modelsIn uint64
+	// counted says that its queue counts it, as able to use countedModels.
+	counted       bool
+	countedModels []ledger.ModelCost
 	// newcomers have joined since Tell. They are listed only once told is set.
 	newcomers []*Pod
 	told      bool
@@ -99,6 +105,9 @@ func (c *Cluster) joinClass(p *Pod, alone bool) {
 	if class.Pods.Set(p); class.told {
 		class.newcomers = append(class.newcomers, p)
 	}
+	if len(class.Pods) == 1 {
+		c.countClass(class)
+	}
 	c.jobChanged(class.job)
 }
 
@@ -110,6 +119,7 @@ func (c *Cluster) leaveClass(p *Pod) {
 		return
 	}
 	c.EndReservation(class.job)
+	c.uncountClass(class)
 	delete(c.classes, class.classKey)
 	if g := class.Group; g != nil {
 		g.classes = slices.DeleteFunc(g.classes, func(other *Class) bool { return other == class })

@@ -46,6 +46,8 @@ type Cluster struct {
 	pods    map[string]*Pod
 	groups  map[string]*Group
 	classes map[classKey]*Class
+	// classesCountedIn is the NodeGeneration of the last round.
+	classesCountedIn uint64
 	reservations
 	victimIndex
 	// departures holds, for each node and each queue with a limit, the value of Inputs when a pod last left it.
@@ -75,6 +77,7 @@ func New(l *ledger.Ledger, policy ledger.Policy, rules Rules, clock func() time.
 // SetNode adds a node, or replaces it.
 func (c *Cluster) SetNode(node ledger.NodeSpec) {
 	c.Ledger.SetNode(node)
+	c.recountCardsOn(node.Name)
 	c.Queues.Capacity = c.Ledger.Capacity()
 	c.Notify(AnyEvent)
 }
@@ -93,16 +96,45 @@ func (c *Cluster) RemoveNode(name string) {
 func (c *Cluster) Refresh() bool {
 	c.Now = c.clock()
 	c.Ledger.Learn()
-	if !c.Queues.Rebuild() {
-		return false
+	stale := c.Queues.Stale()
+	if stale {
+		c.rebuildQueues()
+	} else if c.classesCountedIn != c.NodeGeneration {
+		// Which models a class can use depends on the nodes.
+		for _, class := range c.classes {
+			if len(class.Queue.CardQuotas()) > 0 {
+				c.uncountClass(class)
+				c.countClass(class)
+			}
+		}
 	}
+	c.classesCountedIn = c.NodeGeneration
+	c.Age()
+	return stale
+}
+
+func (c *Cluster) rebuildQueues() {
+	for _, class := range c.classes {
+		c.uncountClass(class)
+	}
+	c.Queues.Rebuild()
+	for _, class := range c.classes {
+		c.countClass(class)
+	}
+	c.countCardsAfresh()
 	c.requeueAdopted()
 	c.reshapeWaiting()
 	c.idlePoliciesChanged()
 	c.reindexQuotaReservations()
-	maps.DeleteFunc(c.queueDepartures, func(q *quota.Queue, _ uint64) bool { return len(q.Spec.Limit) == 0 })
+	maps.DeleteFunc(c.queueDepartures, func(q *quota.Queue, _ uint64) bool { return !q.HasLimit() })
 	c.Notify(UsageChanged)
-	return true
+}
+
+// Age keeps the queues' past use. Call it whenever what they hold may have changed.
+func (c *Cluster) Age() {
+	if c.Queues.Age(c.Now) {
+		c.raise(UsageChanged)
+	}
 }
 
 // Notify records a change from outside.
@@ -180,7 +212,7 @@ func (c *Cluster) recordDeparture(p *Pod) {
 		c.nodeDepartures[p.Claim.Node], c.lastDeparture = c.Inputs, c.Inputs
 	}
 	for q := p.Queue; q != nil; q = q.Parent {
-		if len(q.Spec.Limit) > 0 {
+		if q.HasLimit() {
 			c.queueDepartures[q] = c.Inputs
 		}
 	}

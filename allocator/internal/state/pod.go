@@ -45,6 +45,8 @@ type Pod struct {
 	// Claim is what the pod takes of its node, and Cost what its queue is charged for that.
 	Claim ledger.Claim
 	Cost  ledger.Totals
+	// Cards is Cost by model, where its queue has quotas of those.
+	Cards ledger.ByModel
 	Shape *ledger.Shape
 	// Started is since when it has done work that an eviction would lose.
 	Started time.Time
@@ -93,7 +95,15 @@ const criticalPriority = 2_000_000_000
 
 // Evictable reports whether any job at all may evict the pod. One that a Txn has placed may not be.
 func (p *Pod) Evictable() bool {
-	return p.Phase == Placed && p.Class == nil && !p.exempt
+	return p.Phase == Placed && p.Class == nil && !p.exempt && !p.Queue.Protection().NeverEvict
+}
+
+// EvictableFrom returns when an Evictable pod has run for its queue's minimum, and is no longer spared.
+func (p *Pod) EvictableFrom() time.Time {
+	if minRun := p.Queue.Protection().MinRun; minRun > 0 && p.SparedUntil.Before(p.Started.Add(minRun)) {
+		return p.Started.Add(minRun)
+	}
+	return p.SparedUntil
 }
 
 // BreaksGang reports whether the pod's gang cannot go on without it.

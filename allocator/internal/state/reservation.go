@@ -1,6 +1,7 @@
 package state
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -31,9 +32,11 @@ type Reservation struct {
 	Queue    *quota.Queue
 	Priority int32
 	// Repairing says that the job's gang was partly placed.
-	Repairing    bool
-	Assignments  []Assignment
-	Cost         ledger.Totals
+	Repairing   bool
+	Assignments []Assignment
+	Cost        ledger.Totals
+	// Cards is Cost by model, where its queue has quotas of those.
+	Cards        ledger.ByModel
 	Since, Until time.Time
 
 	claims   []ledger.Claim
@@ -114,6 +117,7 @@ func (r *Reservation) deleteFrom(list []*Reservation) []*Reservation {
 }
 
 // Reserve gives the job a reservation, in place of any that it had. Its time runs on if that was of a like kind.
+// For a quota, the assignments only tell which models to keep it of. With none, those stay as they were.
 func (c *Cluster) Reserve(j *Job, kind ReservationKind, assignments []Assignment) {
 	c.Separate(j)
 	r := &Reservation{
@@ -129,7 +133,7 @@ func (c *Cluster) Reserve(j *Job, kind ReservationKind, assignments []Assignment
 		r.claims, r.Cost = append(r.claims, claim), r.Cost.Plus(claim.Totals())
 	}
 	if kind == ForQuota {
-		r.Cost, r.topLimit = c.Cost(j), r.Queue.TopLimit()
+		c.keepOnlyQuota(r)
 	}
 	if old := j.Reservation; old == nil {
 		c.Generation++
@@ -144,12 +148,23 @@ func (c *Cluster) Reserve(j *Job, kind ReservationKind, assignments []Assignment
 	c.charge(r, 1)
 }
 
+func (c *Cluster) keepOnlyQuota(r *Reservation) {
+	if old := r.Job.Reservation; old != nil && len(r.claims) == 0 {
+		r.Cards = old.Cards
+	}
+	for i := range r.claims {
+		r.Cards = r.Cards.Plus(c.CardsOf(r.Queue, &r.claims[i]))
+	}
+	r.Assignments, r.claims, r.Cost, r.topLimit = nil, nil, c.Cost(r.Job), r.Queue.TopLimit()
+}
+
 func (c *Cluster) supersede(old, r *Reservation) {
 	if r.movedAt = old.movedAt; (old.Kind == Nomination) == (r.Kind == Nomination) {
 		r.Since, r.Until = old.Since, old.Until
 	}
 	c.forget(old)
-	if old.Cost == r.Cost && slices.EqualFunc(old.claims, r.claims, func(a, b ledger.Claim) bool { return sameClaim(&a, &b) }) {
+	if old.Cost == r.Cost && (r.Kind != ForQuota || maps.Equal(old.Cards, r.Cards)) &&
+		slices.EqualFunc(old.claims, r.claims, func(a, b ledger.Claim) bool { return sameClaim(&a, &b) }) {
 		return
 	}
 	// Others may want the room that it leaves. To tell them once for each input keeps two reservations from chasing each other.
@@ -227,11 +242,17 @@ func (c *Cluster) charge(r *Reservation, sign int) {
 			c.Ledger.Add(&r.claims[i])
 		}
 	}
+	change := r.usage(r.Cost)
+	r.Queue.Add(&change, sign)
+	c.chargeCards(r, sign)
+}
+
+// usage says how a cost of the reservation counts.
+func (r *Reservation) usage(cost ledger.Totals) quota.Usage {
 	if r.Kind >= Nomination {
-		r.Queue.Add(&quota.Usage{Nominated: r.Cost}, sign)
-	} else {
-		r.Queue.Add(&quota.Usage{Reserved: r.Cost}, sign)
+		return quota.Usage{Nominated: cost}
 	}
+	return quota.Usage{Reserved: cost}
 }
 
 // NominatedCost sums the nominations of the group's elastic members, but for those that a Txn has lifted.

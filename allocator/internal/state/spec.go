@@ -57,6 +57,8 @@ type PodSpec struct {
 	Warned bool `json:",omitempty"`
 	// CardsUnknown closes the pod's node to new shares.
 	CardsUnknown bool
+	// NonPreemptible keeps it from being preempted by priority within its namespace or its Queue. It can still be reclaimed.
+	NonPreemptible bool `json:",omitempty"`
 	// Permanent pods, such as a DaemonSet's, are not waited for.
 	Permanent bool
 	// Terminating pods keep their room but do not count toward a gang. Succeeded pods do the opposite.

@@ -121,12 +121,12 @@ func (t *Txn) LiftAll() {
 	}
 }
 
-// Discount counts less against the limits of the leaf and of each queue above it, by the amount given for that queue.
+// Discount counts less against each limit of the leaf, by the amount given for what counts against that.
 func (t *Txn) Discount(leaf *quota.Queue, amount func(*quota.Usage) ledger.Totals) {
-	for q := leaf; q.Limited(); q = q.Parent {
-		less := amount(&q.Usage)
-		q.Reserved = q.Reserved.Minus(less)
-		t.onRollback(func() { q.Reserved = q.Reserved.Plus(less) })
+	for _, u := range leaf.LimitedUsages() {
+		less := amount(u)
+		u.Reserved = u.Reserved.Minus(less)
+		t.onRollback(func() { u.Reserved = u.Reserved.Plus(less) })
 	}
 }
 

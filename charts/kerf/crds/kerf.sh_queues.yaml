@@ -46,6 +46,9 @@ spec:
     - jsonPath: .status.message
       name: Message
       type: string
+    - jsonPath: .status.warning
+      name: Warning
+      type: string
     name: v1alpha1
     schema:
       openAPIV3Schema:
@@ -73,6 +76,49 @@ spec:
             default: {}
             description: QueueSpec says what a queue is owed and what it may take.
             properties:
+              cards:
+                description: Cards holds guarantees and limits by model, which apply
+                  beside the totals.
+                items:
+                  description: A CardQuota bounds a queue's use of some models together.
+                    N cards are N cards' memory and N cards' cores.
+                  properties:
+                    guarantee:
+                      description: Guarantee is how many such cards the queue can
+                        always take back.
+                      format: int32
+                      maximum: 1000000
+                      minimum: 0
+                      type: integer
+                    limit:
+                      description: Limit is the most that it and the queues below
+                        it may hold. Zero means zero.
+                      format: int32
+                      maximum: 1000000
+                      minimum: 0
+                      type: integer
+                    models:
+                      description: Models match whole words of a card's model, in
+                        any letter case, as kerf.sh/card-models does.
+                      items:
+                        maxLength: 100
+                        type: string
+                      maxItems: 16
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                  required:
+                  - models
+                  type: object
+                  x-kubernetes-validations:
+                  - message: give a guarantee, a limit or both
+                    rule: has(self.guarantee) || has(self.limit)
+                  - message: the guarantee is above the limit
+                    rule: '!has(self.guarantee) || !has(self.limit) || self.guarantee
+                      <= self.limit'
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: atomic
               guarantee:
                 additionalProperties:
                   anyOf:
@@ -115,6 +161,12 @@ spec:
                     a unit: write it like 160Gi'
                   rule: '!(''kerf.sh/vgpu-memory'' in self) || sign(quantity(string(self[''kerf.sh/vgpu-memory''])))
                     == 0 || !quantity(string(self[''kerf.sh/vgpu-memory''])).isLessThan(quantity(''64Mi''))'
+              minRunSeconds:
+                description: MinRunSeconds does so for the pods that have run for
+                  less than this. Left out, it is the parent's.
+                format: int32
+                minimum: 0
+                type: integer
               namespaces:
                 description: Namespaces may use this queue and those below it. Empty
                   means all.
@@ -122,6 +174,10 @@ spec:
                   type: string
                 type: array
                 x-kubernetes-list-type: set
+              neverEvict:
+                description: NeverEvict keeps its pods from being evicted for any
+                  other, whatever their priority. Left out, it is the parent's.
+                type: boolean
               nodeRequirements:
                 description: NodeRequirements do the same for several values of a
                   label, or keep the pods off some.
@@ -163,6 +219,12 @@ spec:
                 maxLength: 253
                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                 type: string
+              priority:
+                description: |-
+                  Priority puts the queue before those of a lower one, and lets it evict their pods if they are reclaimable,
+                  but never below their guarantee. Left out, it is the parent's, or 0.
+                format: int32
+                type: integer
               reclaimable:
                 default: true
                 description: Reclaimable lets other queues evict what this one has
@@ -170,8 +232,8 @@ spec:
                 type: boolean
               reclaimableFor:
                 description: 'ReclaimableFor is what a reclaimable queue gives way
-                  to: a FairShare or a guarantee, which is the default, or only a
-                  Guarantee.'
+                  to: a FairShare, a higher priority or a guarantee, which is the
+                  default, or only a Guarantee.'
                 enum:
                 - FairShare
                 - Guarantee
@@ -188,6 +250,35 @@ spec:
             description: QueueStatus is what the scheduler last saw, for this queue
               and those below it.
             properties:
+              cards:
+                description: Cards has one for each of the spec's.
+                items:
+                  description: 'CardQuotaStatus is a CardQuota, and how many such
+                    cards are held: the larger of their memory and their cores.'
+                  properties:
+                    granted:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      x-kubernetes-int-or-string: true
+                    guarantee:
+                      format: int32
+                      type: integer
+                    limit:
+                      format: int32
+                      type: integer
+                    models:
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                  required:
+                  - granted
+                  - models
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               fairSharePercent:
                 description: FairSharePercent is what its weight earns it among the
                   queues that have pods.
@@ -206,10 +297,25 @@ spec:
                 description: Message says why the queue cannot be used, or which limit
                   holds its pods.
                 type: string
+              minRunSeconds:
+                format: int32
+                type: integer
+              neverEvict:
+                type: boolean
               observedGeneration:
                 format: int64
                 type: integer
+              pastSharePercent:
+                description: PastSharePercent is SharePercent as a mean over time,
+                  where the scheduler has a --fair-share-half-life.
+                format: int32
+                type: integer
               placed:
+                format: int32
+                type: integer
+              priority:
+                description: Priority, NeverEvict and MinRunSeconds are the queue's
+                  own, or those that it inherits.
                 format: int32
                 type: integer
               sharePercent:
@@ -220,6 +326,10 @@ spec:
               waiting:
                 format: int32
                 type: integer
+              warning:
+                description: Warning says that its guarantee cannot be kept beside
+                  the others, or that it has a quota of a model that no card is.
+                type: string
             type: object
         type: object
         x-kubernetes-validations:
