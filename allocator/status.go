@@ -9,6 +9,7 @@ import (
 	"github.com/kerf-sh/kerf/allocator/internal/explain"
 	"github.com/kerf-sh/kerf/allocator/internal/ledger"
 	"github.com/kerf-sh/kerf/allocator/internal/pending"
+	"github.com/kerf-sh/kerf/allocator/internal/quota"
 	"github.com/kerf-sh/kerf/allocator/internal/state"
 )
 
@@ -70,8 +71,9 @@ type QueueStatus struct {
 	Protection Protection
 	// PastShare is the dominant share of its past use, and 0 without Config.FairShareHalfLife.
 	PastShare float64
-	// cards is a pointer, so that statuses stay comparable.
+	// These are pointers, so that statuses stay comparable.
 	cards *[]CardStatus
+	other *map[string]int64
 }
 
 // A CardStatus is a quota by model, and how many such cards the queue holds.
@@ -86,6 +88,14 @@ func (s QueueStatus) Cards() []CardStatus {
 		return nil
 	}
 	return *s.cards
+}
+
+// OtherGranted returns what the queue has of each of Spec.OtherLimits.
+func (s QueueStatus) OtherGranted() map[string]int64 {
+	if s.other == nil {
+		return nil
+	}
+	return *s.other
 }
 
 // A Summary describes the cluster as of the last call of Schedule.
@@ -129,7 +139,7 @@ func (a *Allocator) Summary() Summary {
 			status.cards = new(append(status.Cards(), CardStatus{account.CardQuota, account.Granted()}))
 		}
 		if q.Defined {
-			status.Spec = new(q.Spec)
+			status.Spec, status.other = new(q.Spec), otherGranted(q)
 		}
 		summary.Queues = append(summary.Queues, status)
 	}
@@ -151,6 +161,17 @@ func (a *Allocator) PastUse() PastUse {
 // RestorePastUse takes up where an earlier allocator left off.
 func (a *Allocator) RestorePastUse(past PastUse) {
 	a.cluster.Queues.RestorePastUse(past.At, past.Queues)
+}
+
+func otherGranted(q *quota.Queue) *map[string]int64 {
+	if len(q.Spec.OtherLimits) == 0 {
+		return nil
+	}
+	granted := map[string]int64{}
+	for name := range q.Spec.OtherLimits {
+		granted[name] = q.ChargedOther(name)
+	}
+	return &granted
 }
 
 // maxStrandedShapes bounds the work of FragmentedMiB.

@@ -36,7 +36,7 @@ func newDashboardCommand(connection *connection) *cobra.Command {
 			}
 			printNotes(cmd, watch.Snapshot())
 			fmt.Fprintf(cmd.OutOrStdout(), "The dashboard is at http://%s/ until Ctrl-C.\n", listener.Addr())
-			return dashboard.Serve(ctx, listener, func() any { return overview.Of(watch.Snapshot()) })
+			return dashboard.Serve(ctx, listener, func() any { return overview.ViewOf(watch.Snapshot()) })
 		},
 	}
 	cmd.Flags().StringVar(&address, "address", "127.0.0.1:9395", "Loopback address to serve on; port 0 takes any that is free")

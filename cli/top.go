@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"github.com/kerf-sh/kerf/cli/internal/cluster"
@@ -36,10 +38,21 @@ func (t *topCommand) cards() *cobra.Command {
 		Aliases:           []string{"card"},
 		Short:             "Show each card and who is on it",
 		ValidArgsFunction: t.connection.complete((*cluster.Client).NodeNames),
-		RunE: t.run(func(o *overview.Overview, _ string, nodes []string) (table, error) {
-			return top.CardsOf(o, nodes)
+		RunE: t.run(func(snapshot *cluster.Snapshot, nodes []string) (table, error) {
+			if err := requireCards(snapshot); err != nil {
+				return nil, err
+			}
+			return top.CardsOf(overview.Of(snapshot), nodes)
 		}),
 	}
+}
+
+func requireCards(snapshot *cluster.Snapshot) error {
+	err := snapshot.Require("who is on each card", cluster.Nodes, cluster.Pods)
+	if err != nil && !snapshot.LacksIn(snapshot.Namespace, cluster.Pods) {
+		return fmt.Errorf("%w. Try `kerf top pods` or `kerf top queues`", err)
+	}
+	return err
 }
 
 func (t *topCommand) pods() *cobra.Command {
@@ -52,14 +65,15 @@ func (t *topCommand) pods() *cobra.Command {
 		Example: "  kerf top pods -A --idle    # who holds the most and uses the least",
 		PreRunE: func(*cobra.Command, []string) error { return top.CheckOrder(order) },
 		Args:    cobra.NoArgs,
-		RunE: t.run(func(o *overview.Overview, namespace string, _ []string) (table, error) {
+		RunE: t.run(func(snapshot *cluster.Snapshot, _ []string) (table, error) {
+			namespace := snapshot.Namespace
 			if all {
 				namespace = ""
 			}
 			if idle {
 				order = "idle-memory"
 			}
-			return top.PodsOf(o, namespace, order), nil
+			return top.PodsOf(overview.Of(snapshot), namespace, order), snapshot.RequireIn(namespace, "which pods hold cards", cluster.Pods)
 		}),
 	}
 	cmd.Flags().BoolVarP(&all, "all-namespaces", "A", false, "List the pods of every namespace")
@@ -74,9 +88,17 @@ func (t *topCommand) queues() *cobra.Command {
 	return &cobra.Command{
 		Use:     "queues",
 		Aliases: []string{"queue"},
-		Short:   "Show each queue against its fair share",
+		Short:   "Show each queue against its fair share, guarantees and limits",
 		Args:    cobra.NoArgs,
-		RunE: t.run(func(o *overview.Overview, _ string, _ []string) (table, error) {
+		RunE: t.run(func(snapshot *cluster.Snapshot, _ []string) (table, error) {
+			o := overview.Of(snapshot)
+			if len(o.Queues) == 0 && snapshot.Lacks(overview.QueueParts()...) {
+				err := snapshot.Require("the queues", append(overview.QueueParts(), cluster.Reports)...)
+				if !snapshot.Lacks(cluster.Reports) {
+					err = fmt.Errorf("%w; and the scheduler has written no QueueReport in namespace %s, which has no pod or queue that it knows of", err, snapshot.Namespace)
+				}
+				return nil, err
+			}
 			return top.QueuesOf(o), nil
 		}),
 	}
@@ -88,27 +110,22 @@ func (t *topCommand) domains() *cobra.Command {
 		Short:   "Sum the cards by a label of their nodes, such as the rack",
 		Example: "  kerf top by nvidia.com/gpu.clique",
 		Args:    cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			_, snapshot, err := t.connection.read(cmd)
-			if err != nil {
-				return err
+		RunE: t.run(func(snapshot *cluster.Snapshot, args []string) (table, error) {
+			if err := requireCards(snapshot); err != nil {
+				return nil, err
 			}
-			table, err := top.DomainsOf(overview.Of(snapshot), snapshot.Nodes, args[0])
-			if err != nil {
-				return err
-			}
-			return t.format.Write(cmd.OutOrStdout(), table, table.Describe)
-		},
+			return top.DomainsOf(overview.Of(snapshot), snapshot.Nodes, args[0])
+		}),
 	}
 }
 
-func (t *topCommand) run(tableOf func(o *overview.Overview, namespace string, args []string) (table, error)) func(*cobra.Command, []string) error {
+func (t *topCommand) run(tableOf func(snapshot *cluster.Snapshot, args []string) (table, error)) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		client, snapshot, err := t.connection.read(cmd)
+		_, snapshot, err := t.connection.read(cmd)
 		if err != nil {
 			return err
 		}
-		table, err := tableOf(overview.Of(snapshot), client.Namespace, args)
+		table, err := tableOf(snapshot, args)
 		if err != nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package v1alpha1
 
 import (
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -102,6 +103,9 @@ type QueueStatus struct {
 	// Message says why the queue cannot be used, or which limit holds its pods.
 	Message string              `json:"message,omitempty"`
 	Granted corev1.ResourceList `json:"granted,omitempty"`
+	// Quotas has an entry for each resource with a guarantee or a limit.
+	// +listType=atomic
+	Quotas []Quota `json:"quotas,omitempty"`
 	// Warning says that its guarantee cannot be kept beside the others, or that it has a quota of a model that no card is.
 	Warning string `json:"warning,omitempty"`
 	// Cards has one for each of the spec's.
@@ -123,6 +127,14 @@ type QueueStatus struct {
 	Placed int32 `json:"placed"`
 	// +optional
 	Waiting int32 `json:"waiting"`
+}
+
+// A Quota is what a queue has of one resource, beside what it is guaranteed and limited to.
+type Quota struct {
+	Resource  corev1.ResourceName `json:"resource"`
+	Granted   resource.Quantity   `json:"granted"`
+	Guarantee *resource.Quantity  `json:"guarantee,omitempty"`
+	Limit     *resource.Quantity  `json:"limit,omitempty"`
 }
 
 // QueueList is a list of Queues.

@@ -1,4 +1,4 @@
-// Package v1alpha1 holds the PodGroup and Queue resources.
+// Package v1alpha1 holds the PodGroup, Queue and QueueReport resources.
 //
 // +kubebuilder:object:generate=true
 // +groupName=kerf.sh
@@ -14,14 +14,15 @@ import (
 
 // The API group and its resources.
 var (
-	GroupVersion     = schema.GroupVersion{Group: "kerf.sh", Version: "v1alpha1"}
-	PodGroupResource = GroupVersion.WithResource("podgroups")
-	QueueResource    = GroupVersion.WithResource("queues")
+	GroupVersion        = schema.GroupVersion{Group: "kerf.sh", Version: "v1alpha1"}
+	PodGroupResource    = GroupVersion.WithResource("podgroups")
+	QueueResource       = GroupVersion.WithResource("queues")
+	QueueReportResource = GroupVersion.WithResource("queuereports")
 )
 
 // AddToScheme registers the resources.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &PodGroup{}, &PodGroupList{}, &Queue{}, &QueueList{})
+	scheme.AddKnownTypes(GroupVersion, &PodGroup{}, &PodGroupList{}, &Queue{}, &QueueList{}, &QueueReport{}, &QueueReportList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -81,19 +81,12 @@ func total(r allocator.Resource, quantity resource.Quantity) int64 {
 
 // QueueStatus is what a Queue of the given generation shows.
 func QueueStatus(status allocator.QueueStatus, generation int64) v1alpha1.QueueStatus {
-	granted := status.Granted
 	return v1alpha1.QueueStatus{
 		ObservedGeneration: generation, Message: status.Message, Placed: int32(status.Placed), Waiting: int32(status.Waiting),
 		SharePercent: int32(math.Round(100 * status.Share)), FairSharePercent: int32(math.Round(100 * status.FairShare)),
 		PastSharePercent: int32(math.Round(100 * status.PastShare)), Warning: status.Warning, Cards: cardStatuses(status.Cards()),
 		Priority: status.Protection.Priority, NeverEvict: status.Protection.NeverEvict, MinRunSeconds: int32(status.Protection.MinRun / time.Second),
-		Granted: corev1.ResourceList{
-			corev1.ResourceCPU:    *resource.NewMilliQuantity(granted[allocator.MilliCPU], resource.DecimalSI),
-			corev1.ResourceMemory: *resource.NewQuantity(granted[allocator.MemoryBytes], resource.BinarySI),
-			api.ResourceMemory:    *resource.NewQuantity(granted[allocator.CardMemoryMiB]*api.MiB, resource.BinarySI),
-			api.ResourceCores:     *resource.NewQuantity(granted[allocator.CardCores], resource.DecimalSI),
-			api.ResourceNumber:    *resource.NewQuantity(granted[allocator.Shares], resource.DecimalSI),
-		},
+		Granted: granted(status), Quotas: quotas(status),
 	}
 }
 

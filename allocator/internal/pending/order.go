@@ -41,19 +41,25 @@ func (js *Jobs) lag(failedIn uint64) uint64 {
 }
 
 func (js *Jobs) rankOf(e *Entry) rank {
-	lead, standing, share := e.Job.Lead, belowMinimum, 0.0
+	r := js.rankAs(e.Job.Lead, e.Job.Lead.Head(), e.Job.Gang != nil)
+	r.lag = js.lag(e.failedIn)
+	return r
+}
+
+// rankAs ranks the job that a pod of the class leads, lag aside.
+func (js *Jobs) rankAs(lead *state.Class, head *state.Pod, gang bool) rank {
+	standing, share := belowMinimum, 0.0
 	if g := lead.Group; g != nil {
-		if share = js.cluster.Queues.DominantShare(g.Used); e.Job.Gang == nil {
+		if share = js.cluster.Queues.DominantShare(g.Used); !gang {
 			standing = elastic
 		} else if g.Placed > 0 {
 			standing = halfStarted
 		}
 	}
-	head := lead.Head()
 	if head.Spec.Nominated {
 		standing = halfStarted
 	}
-	r := rank{js.lag(e.failedIn), lead.Priority, standing == halfStarted, float64(standing), share, head.Spec.Created, head.Spec.Sequence, head}
+	r := rank{0, lead.Priority, standing == halfStarted, float64(standing), share, head.Spec.Created, head.Spec.Sequence, head}
 	if js.drfFirst && !head.Spec.Nominated {
 		r.first, r.second = r.second, r.first
 	}

@@ -318,6 +318,41 @@ spec:
                   own, or those that it inherits.
                 format: int32
                 type: integer
+              quotas:
+                description: Quotas has an entry for each resource with a guarantee
+                  or a limit.
+                items:
+                  description: A Quota is what a queue has of one resource, beside
+                    what it is guaranteed and limited to.
+                  properties:
+                    granted:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      x-kubernetes-int-or-string: true
+                    guarantee:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      x-kubernetes-int-or-string: true
+                    limit:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      x-kubernetes-int-or-string: true
+                    resource:
+                      description: ResourceName is the name identifying various resources
+                        in a ResourceList.
+                      type: string
+                  required:
+                  - granted
+                  - resource
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               sharePercent:
                 description: SharePercent is the queue's largest share of any one
                   resource of the cluster.

@@ -17,54 +17,41 @@ import (
 // A Snapshot is the cluster at one moment. Its lists are sorted by namespace and name, and must not be changed.
 type Snapshot struct {
 	// Name is what the user calls the cluster.
-	Name  string
-	Nodes []*corev1.Node
+	Name string
+	// Namespace is the current one.
+	Namespace string
+	Nodes     []*corev1.Node
 	// Pods are those of every scheduler, finished ones included.
 	Pods       []*corev1.Pod
 	Groups     []*v1alpha1.PodGroup
 	Queues     []*v1alpha1.Queue
+	Reports    []*v1alpha1.QueueReport
 	Namespaces []*corev1.Namespace
 	// Usage holds, by node, what the monitors that answered have measured.
 	Usage map[string]api.NodeUsage
 	Gaps  []Gap
 }
 
-// A Part is something that a Snapshot may lack.
-type Part string
-
-// The parts of a Snapshot. All but the last two are named after their resource.
-const (
-	Nodes      Part = "nodes"
-	Pods       Part = "pods"
-	Groups     Part = "podgroups"
-	Queues     Part = "queues"
-	Namespaces Part = "namespaces"
-	Usage      Part = "usage"
-	// Freshness is lacking when a watched cluster has stopped answering.
-	Freshness Part = "freshness"
-)
-
-// A Gap is a part that could not be read in full.
-type Gap struct {
-	Part Part
-	// Forbidden puts the gap down to the user's permissions, and not to the cluster.
-	Forbidden bool
-	// Message is one line for the user.
-	Message string
-}
-
-// Lacks reports whether any of the parts is incomplete.
-func (s *Snapshot) Lacks(parts ...Part) bool {
-	return slices.ContainsFunc(s.Gaps, func(gap Gap) bool { return slices.Contains(parts, gap.Part) })
-}
-
-// Notes returns the messages of the gaps.
-func (s *Snapshot) Notes() []string {
-	notes := []string{}
-	for _, gap := range s.Gaps {
-		notes = append(notes, gap.Message)
+// Report returns what the scheduler has told the namespace, or nil. Only the current one's is read.
+func (s *Snapshot) Report(namespace string) *v1alpha1.QueueReportStatus {
+	if report := Find(s.Reports, namespace, v1alpha1.QueueReportName); report != nil {
+		return &report.Status
 	}
-	return notes
+	return nil
+}
+
+// DefaultQueue returns the queue of the namespace's pods that name none, or "" if that cannot be known.
+func (s *Snapshot) DefaultQueue(namespace string) string {
+	implicit := api.ImplicitQueuePrefix + namespace
+	switch object, report := Find(s.Namespaces, "", namespace), s.Report(namespace); {
+	case object != nil:
+		return cmp.Or(object.Labels[api.LabelQueue], implicit)
+	case !s.Lacks(Namespaces):
+		return implicit
+	case report != nil:
+		return report.DefaultQueue
+	}
+	return ""
 }
 
 // Read takes a snapshot with real use. It fails only if the cluster cannot be reached.
@@ -90,7 +77,7 @@ func (c *Client) ReadObjects(ctx context.Context) (*Snapshot, error) {
 		lists.Go(func() { objects[i], failures[i] = source.list(ctx) })
 	}
 	lists.Wait()
-	snapshot := &Snapshot{Name: c.Name}
+	snapshot := &Snapshot{Name: c.Name, Namespace: c.Namespace}
 	for i, source := range sources {
 		snapshot.Gaps = append(snapshot.Gaps, source.gaps(failures[i])...)
 		for _, object := range objects[i] {
@@ -111,6 +98,8 @@ func (s *Snapshot) add(object any) {
 		s.Groups = append(s.Groups, object)
 	case *v1alpha1.Queue:
 		s.Queues = append(s.Queues, object)
+	case *v1alpha1.QueueReport:
+		s.Reports = append(s.Reports, object)
 	case *corev1.Namespace:
 		s.Namespaces = append(s.Namespaces, object)
 	}
@@ -122,6 +111,7 @@ func (s *Snapshot) Sort() {
 	sortByName(s.Pods)
 	sortByName(s.Groups)
 	sortByName(s.Queues)
+	sortByName(s.Reports)
 	sortByName(s.Namespaces)
 }
 

@@ -21,7 +21,7 @@ type source struct {
 	part    Part
 	client  rest.Interface
 	example runtime.Object
-	// namespace is empty unless the user may read no other.
+	// namespace is empty for all.
 	namespace string
 }
 
@@ -32,6 +32,7 @@ func (c *Client) sources(ctx context.Context) []source {
 		source{part: Pods, client: core, example: &corev1.Pod{}}.narrowed(ctx, c.Namespace),
 		source{part: Groups, client: c.kerf, example: &v1alpha1.PodGroup{}}.narrowed(ctx, c.Namespace),
 		{part: Queues, client: c.kerf, example: &v1alpha1.Queue{}},
+		{part: Reports, client: c.kerf, example: &v1alpha1.QueueReport{}, namespace: c.Namespace},
 		{part: Namespaces, client: core, example: &corev1.Namespace{}},
 	}
 }
@@ -64,12 +65,17 @@ func (s source) list(ctx context.Context) ([]runtime.Object, error) {
 	return objects, err
 }
 
-func (s source) listWatch() *cache.ListWatch {
+// listWatch calls watching whenever a watch has begun.
+func (s source) listWatch(watching func()) *cache.ListWatch {
 	return &cache.ListWatch{
 		ListWithContextFunc: s.page,
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			options.Watch = true
-			return s.request(options).Watch(ctx)
+			events, err := s.request(options).Watch(ctx)
+			if err == nil {
+				watching()
+			}
+			return events, err
 		},
 	}
 }
@@ -89,12 +95,14 @@ func trim(object any) {
 func (s source) gaps(err error) []Gap {
 	gap := Gap{Part: s.part, Forbidden: err == nil || apierrors.IsForbidden(err)}
 	switch {
-	case err == nil && s.namespace == "":
+	case err == nil && (s.namespace == "" || s.part == Reports):
 		return nil
 	case err == nil:
-		gap.Message = fmt.Sprintf("you may list %s only in namespace %s, so those of other namespaces are left out", s.part, s.namespace)
+		gap.Except, gap.Message = s.namespace, fmt.Sprintf("you may list %s only in namespace %s", s.part, s.namespace)
+	case gap.Forbidden && s.namespace != "":
+		gap.Message = fmt.Sprintf("you may not list %s in namespace %s", s.part, s.namespace)
 	case gap.Forbidden:
-		gap.Message = fmt.Sprintf("you may not list %s, so they are left out", s.part)
+		gap.Message = fmt.Sprintf("you may not list %s", s.part)
 	case apierrors.IsNotFound(err):
 		gap.Message = fmt.Sprintf("the cluster has no %s.%s resource: Kerf's CRDs are not installed", s.part, v1alpha1.GroupVersion.Group)
 	default:

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -38,7 +39,7 @@ type round struct {
 	replaced chan struct{}
 }
 
-// A feed is a source's informer and the last failure to fill it.
+// A feed is a source's informer and the last failure since a watch began.
 type feed struct {
 	source
 	informer cache.SharedInformer
@@ -71,12 +72,9 @@ func (c *Client) Watch(ctx context.Context) (*Watch, error) {
 }
 
 func startFeed(ctx context.Context, source source) (*feed, error) {
-	f := &feed{source: source, informer: cache.NewSharedInformer(source.listWatch(), source.example, 0)}
-	err := f.informer.SetWatchErrorHandler(func(_ *cache.Reflector, err error) {
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		f.failure = err
-	})
+	f := &feed{source: source}
+	f.informer = cache.NewSharedInformer(source.listWatch(func() { f.fail(nil) }), source.example, 0)
+	err := f.informer.SetWatchErrorHandler(func(_ *cache.Reflector, err error) { f.fail(err) })
 	if err != nil {
 		return nil, err
 	}
@@ -85,6 +83,19 @@ func startFeed(ctx context.Context, source source) (*feed, error) {
 	}
 	go f.informer.RunWithContext(ctx)
 	return f, nil
+}
+
+func (f *feed) fail(err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.failure = err
+}
+
+// forbidden reports whether a feed that was filled may not be kept up to date.
+func (f *feed) forbidden() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.informer.HasSynced() && apierrors.IsForbidden(f.failure)
 }
 
 // err is why the feed has never been filled, or nil. The informer keeps trying either way.
@@ -118,9 +129,13 @@ func (w *Watch) Snapshot() *Snapshot {
 }
 
 func (w *Watch) objects() *Snapshot {
-	snapshot := &Snapshot{Name: w.client.Name}
+	snapshot := &Snapshot{Name: w.client.Name, Namespace: w.client.Namespace}
 	for _, feed := range w.feeds {
 		snapshot.Gaps = append(snapshot.Gaps, feed.gaps(feed.err())...)
+		if feed.forbidden() {
+			message := fmt.Sprintf("you may not watch %s, so they may be out of date", feed.part)
+			snapshot.Gaps = append(snapshot.Gaps, Gap{Part: Freshness, Forbidden: true, Message: message})
+		}
 		for _, object := range feed.informer.GetStore().List() {
 			snapshot.add(object)
 		}

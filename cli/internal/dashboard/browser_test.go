@@ -54,7 +54,7 @@ func (b browser) open(t testing.TB, url string) page {
 	t.Cleanup(cancel)
 	p := page{t, ctx}
 	p.do(chromedp.Navigate(url))
-	p.await(`document.querySelector("#live.on") && document.querySelector(".tile")`)
+	p.await(`document.querySelector("#live.on") && document.querySelector("#waiting > *")`)
 	return p
 }
 

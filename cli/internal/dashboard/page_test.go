@@ -34,7 +34,7 @@ func small() *clustertest.Cluster {
 }
 
 func fixed(c *clustertest.Cluster) func() any {
-	o := overview.Of(c.Snapshot())
+	o := overview.ViewOf(c.Snapshot())
 	return func() any { return o }
 }
 
@@ -49,6 +49,7 @@ func TestPage(t *testing.T) {
 		"ShowsTextFromTheClusterAsText":  b.showsTextAsText,
 		"SwitchesAndKeepsItsTheme":       b.switchesTheme,
 		"ClaimsNoUseWithoutAMonitor":     b.claimsNoUse,
+		"ClaimsNothingThatItMayNotRead":  b.claimsNothingUnread,
 		"SaysWhenItsServerHasGone":       b.saysWhenGone,
 		"DrawsOnlyTheNodesInViewOfA1000": b.drawsOnlyWhatIsInView,
 	} {
@@ -150,6 +151,17 @@ func (b browser) switchesTheme(t *testing.T) {
 	second := evaluate[string](p, background)
 	assert.NotEqual(t, first, second)
 	assert.Equal(t, second, evaluate[string](b.open(t, url), background))
+}
+
+func (b browser) claimsNothingUnread(t *testing.T) {
+	c := small()
+	c.Snapshot().Namespace, c.Snapshot().Gaps = "team", []cluster.Gap{{Part: cluster.Pods, Except: "team"}}
+	p := b.open(t, serve(t, fixed(c)))
+	assert.Empty(t, p.texts(".tile, .card"))
+	assert.Equal(t, []string{"2 pods in namespace team"}, p.texts("#waiting-count"))
+	for _, selector := range []string{"#nothing", "#queues", "#idlest"} {
+		assert.Contains(t, p.texts(selector)[0], "not known", selector)
+	}
 }
 
 func (b browser) claimsNoUse(t *testing.T) {

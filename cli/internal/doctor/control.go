@@ -25,7 +25,7 @@ const (
 
 func (e *examination) checkResources(context.Context) string {
 	for _, gap := range e.snapshot.Gaps {
-		if gap.Part != cluster.Groups && gap.Part != cluster.Queues {
+		if gap.Part != cluster.Groups && gap.Part != cluster.Queues && (gap.Part != cluster.Reports || gap.Forbidden) {
 			continue
 		}
 		if gap.Forbidden {
@@ -41,7 +41,8 @@ func (e *examination) checkResources(context.Context) string {
 			invalid = append(invalid, fmt.Sprintf("%s/%s (%s)", group.Namespace, group.Name, group.Status.Message))
 		}
 	}
-	for _, queue := range e.overview.Queues {
+	// The tree is of the Queues alone, so that it is whole whatever else may not be read.
+	for _, queue := range overview.Of(&cluster.Snapshot{Queues: e.snapshot.Queues}).Queues {
 		if queue.Parent != "" && queue.Depth == 0 {
 			orphans = append(orphans, fmt.Sprintf("%s (parent %s)", queue.Name, queue.Parent))
 		}
@@ -75,6 +76,10 @@ func (e *examination) checkScheduler(ctx context.Context) string {
 		if overview.Component(pod) == scheduler && pod.Status.Phase == corev1.PodRunning && slices.Contains(pod.Spec.Containers[0].Args, "--leader-elect=false") {
 			return nameOf(pod) + " is running, with no leader election"
 		}
+	}
+	if e.snapshot.Lacks(cluster.Pods) {
+		e.skip("nobody holds the lease " + schedulerLease + ", and a scheduler that runs without one is not among the pods that you may list")
+		return ""
 	}
 	e.record(Problem, "no scheduler holds the lease "+schedulerLease, fix)
 	return ""

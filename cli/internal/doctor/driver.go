@@ -14,6 +14,8 @@ import (
 	"github.com/kerf-sh/kerf/internal/units"
 )
 
+const listPodsFix = "Run `kerf doctor` as a user who may list every pod, to learn whether the device plugin runs."
+
 // hasHardware reports whether NVIDIA's or Node Feature Discovery's labels say that the node has a card.
 func hasHardware(node *corev1.Node) bool {
 	labels := []string{
@@ -35,7 +37,7 @@ func (e *examination) checkDriver(ctx context.Context) string {
 		case len(inventory.Cards) > 0:
 			withCards++
 		case len(inventory.Unsupported) > 0 || !hasHardware(node):
-		case works:
+		case works, e.snapshot.Lacks(cluster.Pods):
 			silent = append(silent, node.Name)
 		case !hasPlugin:
 			unserved = append(unserved, node.Name+e.whyNoPlugin(node))
@@ -44,6 +46,10 @@ func (e *examination) checkDriver(ctx context.Context) string {
 	complaints := e.driverComplaints(ctx)
 	for i, node := range silent {
 		silent[i] += complaints[node]
+	}
+	if len(silent) > 0 && e.snapshot.Lacks(cluster.Pods) {
+		e.recordAll(Skipped, silent, "nodes have NVIDIA hardware and publish no card, and you may not list the device plugin's pods", listPodsFix)
+		return ""
 	}
 	e.recordAll(Problem, silent, "nodes have NVIDIA hardware, but the device plugin publishes no card", e.driverFix())
 	e.recordAll(Warning, unserved, "nodes have NVIDIA hardware, but no device plugin of Kerf's",
@@ -71,7 +77,7 @@ func (e *examination) recordNoCards(working map[string]bool, complaints map[stri
 	const message = "no node has published a card"
 	switch nodes := slices.Sorted(maps.Keys(complaints)); {
 	case e.snapshot.Lacks(cluster.Pods):
-		e.record(Problem, message, "Run `kerf doctor` as a user who may list every pod, to learn whether the device plugin runs.")
+		e.record(Problem, message, listPodsFix)
 	case !slices.Contains(slices.Collect(maps.Values(working)), true):
 		e.record(Problem, message+", as no device plugin is at work", "See the device-plugin check.")
 	case len(nodes) > 0:

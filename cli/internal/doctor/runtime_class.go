@@ -37,6 +37,10 @@ func (e *examination) checkRuntimeClass(ctx context.Context) string {
 	if i < 0 {
 		return "none is set and none of NVIDIA's exists, so pods use the nodes' default runtime"
 	}
+	if err := e.snapshot.Require("whether any node needs one", cluster.Nodes); err != nil {
+		e.skip(err.Error())
+		return ""
+	}
 	nodes, err := e.nodesThatNeedNVIDIAsRuntime(ctx)
 	if err != nil {
 		e.warnUnread("the device plugin's settings", err)

@@ -2,6 +2,7 @@ package overview
 
 import (
 	"errors"
+	"reflect"
 	"strconv"
 	"strings"
 
@@ -25,6 +26,12 @@ func grantOf(pod *corev1.Pod, volcanoFactor int64) (api.Grant, error) {
 		}
 	}
 	return grant, err
+}
+
+func sizedByFactor(pod *corev1.Pod) bool {
+	once, _ := grantOf(pod, 1)
+	twice, _ := grantOf(pod, 2)
+	return !reflect.DeepEqual(once, twice)
 }
 
 // VolcanoFactors returns, by node, the memory factor that its device plugin was given.

@@ -3,6 +3,8 @@
 package overview
 
 import (
+	"cmp"
+
 	"github.com/kerf-sh/kerf/api"
 	"github.com/kerf-sh/kerf/cli/internal/cluster"
 )
@@ -10,7 +12,7 @@ import (
 // idlestShown is how many pods Overview.Idlest names.
 const idlestShown = 6
 
-// An Overview is what a snapshot means.
+// An Overview is what a snapshot means. Its cards and totals count only the pods that the snapshot has.
 type Overview struct {
 	Cluster string `json:"cluster"`
 	// Simulated is set if any card is.
@@ -25,6 +27,8 @@ type Overview struct {
 	Idlest []*Pod `json:"idlest"`
 	// Pods are all that hold cards. In JSON the cards' tenants say the same.
 	Pods []*Pod `json:"-"`
+	// QueueNotes say what Queues leaves out, where the snapshot lacks any of the QueueParts.
+	QueueNotes []string `json:"-"`
 }
 
 // An Amount is GPU memory and cores. One card has 100 cores.
@@ -81,7 +85,9 @@ func Of(snapshot *cluster.Snapshot) *Overview {
 			continue
 		}
 		if grant, err := grantOf(pod, factors[pod.Spec.NodeName]); err == nil {
-			grants = append(grants, heldGrant{pod, grant})
+			_, factorKnown := factors[pod.Spec.NodeName]
+			unscaled := !factorKnown && snapshot.Lacks(cluster.Pods) && sizedByFactor(pod)
+			grants = append(grants, heldGrant{pod, grant, cmp.Or(grant.Queue, pod.Labels[api.LabelQueue], snapshot.DefaultQueue(pod.Namespace)), unscaled})
 		}
 	}
 	o.Pods = seat(grants, cards)
@@ -97,7 +103,13 @@ func Of(snapshot *cluster.Snapshot) *Overview {
 	}
 	o.Idlest = Idlest(o.Pods, idlestShown)
 	o.Waiting = waitsOf(snapshot)
-	o.Queues = queuesOf(snapshot, grants, o)
+	var queues queueTree
+	if snapshot.Lacks(QueueParts()...) {
+		queues, o.QueueNotes = reportedQueues(snapshot)
+	} else {
+		queues = countedQueues(snapshot, grants, o)
+	}
+	o.Queues = queues.inOrder()
 	o.sum()
 	return o
 }

@@ -24,6 +24,8 @@ type Pod struct {
 	Idle Amount `json:"idle"`
 	// Enforcement lists what holds its containers to their shares, each kind once.
 	Enforcement []api.Enforcement `json:"enforcement,omitempty"`
+	// Unscaled says that Volcano recorded its memory in a unit that the user may not read, so that it may hold a multiple.
+	Unscaled bool `json:"unscaled,omitempty"`
 
 	running bool
 	tenants []*Tenant
@@ -32,10 +34,9 @@ type Pod struct {
 type heldGrant struct {
 	pod   *corev1.Pod
 	grant api.Grant
-}
-
-func (g heldGrant) queue() string {
-	return cmp.Or(g.grant.Queue, api.ImplicitQueuePrefix+g.pod.Namespace)
+	// queue is empty if it cannot be known.
+	queue    string
+	unscaled bool
 }
 
 // seat makes each grant's pod a tenant of its cards.
@@ -47,7 +48,7 @@ func seat(grants []heldGrant, cards map[place]*Card) []*Pod {
 			continue
 		}
 		pod := &Pod{
-			Namespace: held.pod.Namespace, Name: held.pod.Name, Queue: held.queue(), Node: held.grant.Node,
+			Namespace: held.pod.Namespace, Name: held.pod.Name, Queue: held.queue, Node: held.grant.Node, Unscaled: held.unscaled,
 			running: held.pod.Status.Phase == corev1.PodRunning,
 		}
 		for _, uuid := range slices.Sorted(maps.Keys(charges)) {

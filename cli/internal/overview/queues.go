@@ -7,12 +7,12 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/kerf-sh/kerf/api"
 	"github.com/kerf-sh/kerf/api/v1alpha1"
 	"github.com/kerf-sh/kerf/cli/internal/cluster"
+	"github.com/kerf-sh/kerf/internal/spelling"
 )
 
 // A Queue counts its own pods and those of the queues below it.
@@ -21,10 +21,14 @@ type Queue struct {
 	Parent string `json:"parent,omitempty"`
 	Depth  int    `json:"depth"`
 	Weight int32  `json:"weight"`
+	// Missing says that labels name it, and there is no such Queue.
+	Missing bool `json:"missing,omitempty"`
 	Holding
 	// GuaranteeMiB and LimitMiB are of GPU memory, and nil where none is set.
 	GuaranteeMiB *int64 `json:"guaranteeMemoryMiB,omitempty"`
 	LimitMiB     *int64 `json:"limitMemoryMiB,omitempty"`
+	// Quotas has every resource with a guarantee or a limit.
+	Quotas []Quota `json:"quotas,omitempty"`
 	// SharePercent is the queue's largest share of any one resource, and FairSharePercent what its weight earns it.
 	SharePercent     int32  `json:"sharePercent"`
 	FairSharePercent int32  `json:"fairSharePercent"`
@@ -32,7 +36,7 @@ type Queue struct {
 	Waiting          int    `json:"waiting"`
 	Message          string `json:"message,omitempty"`
 
-	// host is what its pods request of CPU and memory. It is kept only for implicit queues.
+	// host is what its pods request of CPU and memory. It is kept only for queues that have no object.
 	host hostAmount
 }
 
@@ -47,14 +51,20 @@ func (q *Queue) implicit() bool { return strings.HasPrefix(q.Name, api.ImplicitQ
 
 type queueTree map[string]*Queue
 
-func queuesOf(snapshot *cluster.Snapshot, grants []heldGrant, o *Overview) []*Queue {
+// countedQueues is for a snapshot that has all of the QueueParts.
+func countedQueues(snapshot *cluster.Snapshot, grants []heldGrant, o *Overview) queueTree {
 	tree := queueTree{}
 	for _, object := range snapshot.Queues {
-		tree[object.Name] = queueOf(object)
+		tree[object.Name] = queueOf(object.Name, &object.Spec, &object.Status)
+	}
+	for _, namespace := range snapshot.Namespaces {
+		if name := namespace.Labels[api.LabelQueue]; name != "" {
+			tree.upFrom(name, func(*Queue) {})
+		}
 	}
 	for _, held := range grants {
-		tree.upFrom(held.queue(), func(queue *Queue) {
-			if queue.Placed++; queue.implicit() {
+		tree.upFrom(held.queue, func(queue *Queue) {
+			if queue.Placed++; cluster.Find(snapshot.Queues, "", queue.Name) == nil {
 				queue.host.add(resourcehelper.PodRequests(held.pod, resourcehelper.PodResourcesOptions{}))
 			}
 		})
@@ -65,23 +75,40 @@ func queuesOf(snapshot *cluster.Snapshot, grants []heldGrant, o *Overview) []*Qu
 	for _, wait := range o.Waiting {
 		tree.upFrom(wait.Queue, func(queue *Queue) { queue.Waiting += wait.Waiting })
 	}
-	if snapshot.Lacks(cluster.Pods) {
-		for _, object := range snapshot.Queues {
-			tree[object.Name].believe(object.Status)
-		}
-	}
-	if !snapshot.Lacks(cluster.Queues) {
-		for name, queue := range tree {
-			if !queue.implicit() && cluster.Find(snapshot.Queues, "", name) == nil {
-				queue.Weight, queue.Message = 0, "there is no such Queue"
-			}
+	for name, queue := range tree {
+		if queue.recountQuotas(); !queue.implicit() && cluster.Find(snapshot.Queues, "", name) == nil {
+			queue.markMissing(snapshot)
 		}
 	}
 	tree.rateImplicit(snapshot, o.Nodes)
-	return tree.inOrder()
+	return tree
 }
 
-func queueOf(object *v1alpha1.Queue) *Queue {
+func (q *Queue) markMissing(snapshot *cluster.Snapshot) {
+	q.Missing, q.Weight, q.FairSharePercent, q.Message = true, 0, 0, "there is no such Queue"
+	if near, ok := NearQueue(snapshot, q.Name); ok {
+		q.Message += ": did you mean " + near + "?"
+	}
+}
+
+// NearQueue returns a Queue that the user can see, and may have meant by a name that none has.
+func NearQueue(snapshot *cluster.Snapshot, name string) (string, bool) {
+	var names []string
+	for _, queue := range snapshot.Queues {
+		names = append(names, queue.Name)
+	}
+	if report := snapshot.Report(snapshot.Namespace); report != nil {
+		for _, queue := range report.Queues {
+			if queue.Spec != nil || queue.Closed {
+				names = append(names, queue.Name)
+			}
+		}
+	}
+	near, ok := spelling.Near(name, names)
+	return near, ok && !slices.Contains(names, name)
+}
+
+func queueOf(name string, spec *v1alpha1.QueueSpec, status *v1alpha1.QueueStatus) *Queue {
 	memory := func(list corev1.ResourceList) *int64 {
 		if bytes, ok := list[api.ResourceMemory]; ok {
 			return new(toMiB(bytes.Value()))
@@ -89,17 +116,10 @@ func queueOf(object *v1alpha1.Queue) *Queue {
 		return nil
 	}
 	return &Queue{
-		Name: object.Name, Parent: object.Spec.Parent, Weight: object.Spec.Weight, Message: object.Status.Message,
-		GuaranteeMiB: memory(object.Spec.Guarantee), LimitMiB: memory(object.Spec.Limit),
-		SharePercent: object.Status.SharePercent, FairSharePercent: object.Status.FairSharePercent,
+		Name: name, Parent: spec.Parent, Weight: spec.Weight, Message: status.Message,
+		GuaranteeMiB: memory(spec.Guarantee), LimitMiB: memory(spec.Limit), Quotas: quotasOf(spec, status),
+		SharePercent: status.SharePercent, FairSharePercent: status.FairSharePercent,
 	}
-}
-
-// believe takes the scheduler's count, for when the user cannot see all of the queue's pods.
-func (q *Queue) believe(status v1alpha1.QueueStatus) {
-	amount := func(name corev1.ResourceName) int64 { return status.Granted.Name(name, resource.DecimalSI).Value() }
-	q.Holding = Holding{Granted: Amount{toMiB(amount(api.ResourceMemory)), amount(api.ResourceCores)}}
-	q.Placed, q.Waiting = int(status.Placed), int(status.Waiting)
 }
 
 // upFrom visits the named queue, which it adds if need be, and those above it. A cycle is gone round once.
@@ -114,7 +134,7 @@ func (t queueTree) upFrom(name string, visit func(*Queue)) {
 	}
 }
 
-// rateImplicit works out the shares of the namespace queues, which have no object to report them on.
+// rateImplicit works out the shares of the queues that have no object to report them on.
 func (t queueTree) rateImplicit(snapshot *cluster.Snapshot, nodes []*Node) {
 	var host hostAmount
 	for _, node := range snapshot.Nodes {
@@ -135,8 +155,8 @@ func (t queueTree) rateImplicit(snapshot *cluster.Snapshot, nodes []*Node) {
 		}
 	}
 	for _, queue := range t {
-		if queue.implicit() {
-			queue.FairSharePercent = percent(1, weights)
+		if queue.implicit() || queue.Missing {
+			queue.FairSharePercent = percent(int64(queue.Weight), weights)
 			queue.SharePercent = max(percent(queue.Granted.MemoryMiB, cards.MemoryMiB), percent(queue.Granted.Cores, cards.Cores),
 				percent(queue.host.milliCPU, host.milliCPU), percent(queue.host.bytes, host.bytes))
 		}

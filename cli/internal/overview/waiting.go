@@ -20,6 +20,7 @@ type Wait struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
 	Group     bool   `json:"group,omitempty"`
+	// Queue is empty if it cannot be known.
 	Queue     string `json:"queue"`
 	Waiting   int    `json:"waiting"`
 	MinMember int    `json:"minMember,omitempty"`
@@ -76,11 +77,15 @@ func WaitOf(snapshot *cluster.Snapshot, pod *corev1.Pod) *Wait {
 	if object := cluster.Find(snapshot.Groups, pod.Namespace, group); object != nil {
 		wait.Queue, wait.MinMember = cmp.Or(object.Spec.Queue, wait.Queue), object.Spec.Minimum()
 	}
-	if namespace := cluster.Find(snapshot.Namespaces, "", pod.Namespace); namespace != nil {
-		wait.Queue = cmp.Or(wait.Queue, namespace.Labels[api.LabelQueue])
+	if wait.Queue = cmp.Or(wait.Queue, snapshot.DefaultQueue(pod.Namespace)); GroupUnread(snapshot, pod) {
+		wait.Queue, wait.MinMember = "", 0
 	}
-	wait.Queue = cmp.Or(wait.Queue, api.ImplicitQueuePrefix+pod.Namespace)
 	return wait
+}
+
+// GroupUnread reports whether the pod may have a PodGroup that the snapshot lacks.
+func GroupUnread(snapshot *cluster.Snapshot, pod *corev1.Pod) bool {
+	return pod.Labels[api.LabelPodGroup] != "" && snapshot.LacksIn(pod.Namespace, cluster.Groups)
 }
 
 // GroupName is the pod's group label, or its controller's name if an annotation makes that a gang, or nothing.

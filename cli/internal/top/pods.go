@@ -62,9 +62,18 @@ func (p Pods) Describe(text *output.Text) {
 		return []output.Span{
 			cell(pod.Namespace), cell(pod.Name), cell(pod.Node), cell(strings.Join(pod.Cards, ",")),
 			memoryBar(pod.Holding, pod.Granted.MemoryMiB), usedMemory(pod.Holding),
-			cell(output.Size(pod.Granted.MemoryMiB)), cell(idle), cores(pod.Holding), enforcement(pod), cell(pod.Queue),
+			cell(output.Size(pod.Granted.MemoryMiB)), cell(idle), cores(pod.Holding), enforcement(pod), cell(cmp.Or(pod.Queue, unknown)),
 		}
 	})
+	var unscaled []string
+	for _, pod := range p.Items {
+		if pod.Unscaled {
+			unscaled = append(unscaled, pod.Name)
+		}
+	}
+	if len(unscaled) > 0 {
+		text.Line(output.Warning.Of("These may hold a multiple of the memory shown, since you may not read Volcano's memory factor: %s", output.Some(unscaled)))
+	}
 }
 
 func enforcement(pod *overview.Pod) output.Span {

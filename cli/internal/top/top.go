@@ -8,7 +8,7 @@ import (
 	"github.com/kerf-sh/kerf/cli/internal/overview"
 )
 
-// unknown stands for a figure that no monitor has measured.
+// unknown stands for a figure that is not known, as when no monitor has measured it.
 const unknown = "-"
 
 // A List is the rows of one table, as -o json gives them.

@@ -63,6 +63,23 @@ func TestAnEmptyNamespacePointsAtTheOthers(t *testing.T) {
 	assert.Contains(t, printed(PodsOf(sample(), "other", "name").Describe), "-A lists all namespaces")
 }
 
+func TestEveryGuaranteeAndLimitIsShownWithTheUseAgainstIt(t *testing.T) {
+	c := clustertest.New()
+	c.Node("n", 40)
+	queue := c.Queue("q", "")
+	queue.Spec.Guarantee, queue.Spec.Limit = clustertest.Resources("cpu=500m"), clustertest.Resources("cpu=4 vgpu-cores=50 ephemeral-storage=1Ti")
+	queue.Status.Granted = clustertest.Resources("cpu=1500m")
+	c.Pod("p", "vgpu-memory=1Gi vgpu-cores=50").Label(api.LabelQueue, "q").On("n", 0)
+	table := printed(QueuesOf(overview.Of(c.Snapshot())).Describe)
+	assert.Contains(t, table, " cpu=500m   cpu=4,ephemeral-storage=1Ti,vgpu-cores=50 ")
+	assert.Contains(t, table, `
+QUEUE  RESOURCE            GRANTED  GUARANTEE  LIMIT
+q      cpu                 1500m    500m       4
+q      ephemeral-storage   -        none       1Ti
+q      kerf.sh/vgpu-cores  50       none       50
+`)
+}
+
 func TestQueuesAreIndentedAndALimitOfZeroIsNotNone(t *testing.T) {
 	table := printed(QueuesOf(sample()).Describe)
 	assert.Regexp(t, `\nresearch +1 +\S+ +18Gi +20Gi +none +0 `, table)

@@ -75,7 +75,7 @@ func (q *inquiry) explainGroup(g group) {
 	if len(g.waiting) > 0 {
 		oldest := slices.MinFunc(g.waiting, func(a, b *corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
 		wait := overview.WaitOf(q.snapshot, oldest)
-		q.Summary = fmt.Sprintf("Group %s/%s has waited %s in queue %s: %s.", g.namespace, g.name, since(wait.Since), wait.Queue, counts)
+		q.Summary = fmt.Sprintf("Group %s/%s has waited %s in %s: %s.", g.namespace, g.name, since(wait.Since), nameQueue(wait.Queue), counts)
 		q.explainWait(oldest, wait, g)
 		return
 	}

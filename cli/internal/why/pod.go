@@ -35,9 +35,9 @@ func (q *inquiry) explainPod(pod *corev1.Pod) {
 		}
 	default:
 		wait := overview.WaitOf(q.snapshot, pod)
-		q.Summary = fmt.Sprintf("Pod %s has waited %s in queue %s.", nameOf(pod), since(wait.Since), wait.Queue)
+		q.Summary = fmt.Sprintf("Pod %s has waited %s in %s.", nameOf(pod), since(wait.Since), nameQueue(wait.Queue))
 		group := group{waiting: []*corev1.Pod{pod}}
-		if wait.Group {
+		if wait.Group && !overview.GroupUnread(q.snapshot, pod) {
 			if whole := q.groupNamed(pod.Namespace, wait.Name); whole.missing() > 0 {
 				group = whole
 				say(&q.Needs, "its group %s to fit at once: %s", wait.Name, units.Count(whole.minMember, "member"))
@@ -60,6 +60,15 @@ func (q *inquiry) explainPlaced(pod *corev1.Pod) {
 					say(&q.Holds, "%s: %s", name, holding(tenant))
 				}
 			}
+		}
+	}
+	if held := slices.IndexFunc(q.overview.Pods, func(p *overview.Pod) bool { return p.Namespace == pod.Namespace && p.Name == pod.Name }); held >= 0 {
+		p := q.overview.Pods[held]
+		if len(q.Holds) == 0 {
+			say(&q.Holds, "%s: %s", strings.Join(p.Cards, ", "), holding(&overview.Tenant{Holding: p.Holding}))
+		}
+		if p.Unscaled {
+			say(&q.Holds, "or a multiple of that memory, since you may not read Volcano's memory factor")
 		}
 	}
 	if _, err := overview.GrantOf(pod); err != nil && len(overview.Needs(pod)) > 0 {

@@ -1,6 +1,7 @@
 package why
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -9,17 +10,20 @@ import (
 	"github.com/kerf-sh/kerf/api"
 	"github.com/kerf-sh/kerf/cli/internal/cluster"
 	"github.com/kerf-sh/kerf/cli/internal/overview"
-	"github.com/kerf-sh/kerf/internal/spelling"
 	"github.com/kerf-sh/kerf/internal/units"
 )
 
 // explainWait gives the scheduler's verdict on a waiting member of the group, and what to do about it.
 func (q *inquiry) explainWait(pod *corev1.Pod, wait *overview.Wait, g group) {
-	q.Waiting, q.Reason = true, wait.Reason
+	q.Waiting, q.Reason, q.Queue = true, wait.Reason, wait.Queue
 	q.Obstacles = slices.DeleteFunc(clauses(wait.Message), func(clause string) bool { return clause == "needs "+wait.Needs })
 	if _, err := shapeOf(pod); err != nil {
 		q.Reason, q.Obstacles = api.ReasonInvalidRequest, []string{err.Error()}
 	}
+	if q.Reason != api.ReasonInvalidRequest && q.Reason != corev1.PodReasonSchedulingGated {
+		q.findPlace(g)
+	}
+	groupUnread := overview.GroupUnread(q.snapshot, pod)
 	switch q.Reason {
 	case api.ReasonInvalidRequest:
 		say(&q.Help, "Correct the manifest and create the pod again.")
@@ -29,12 +33,11 @@ func (q *inquiry) explainWait(pod *corev1.Pod, wait *overview.Wait, g group) {
 	case api.ReasonQueueLimit:
 		q.helpWithLimit(wait.Queue)
 	case api.ReasonQueueUnavailable:
-		q.offerNearQueue(wait.Queue)
-		say(&q.Help, "Create or correct the Queue %s, or choose another with the label %s.", wait.Queue, api.LabelQueue)
+		q.helpWithQueue(wait.Queue)
 	case api.ReasonGroupUnavailable:
 		say(&q.Help, "Create or correct the PodGroup %s in namespace %s.", wait.Name, wait.Namespace)
 	case api.ReasonWaitingForMembers:
-		q.helpWithMembers(g)
+		q.helpWithMembers(g, groupUnread)
 	case api.ReasonGroupFailed:
 		say(&q.Help, "The group has given up. Change its spec, or replace its pods, and it tries again.")
 	case api.ReasonNamespaceQuota:
@@ -46,8 +49,8 @@ func (q *inquiry) explainWait(pod *corev1.Pod, wait *overview.Wait, g group) {
 		say(&q.Obstacles, "the scheduler has said nothing about it yet")
 		say(&q.Help, "If that lasts, `kerf doctor` checks that the scheduler is running.")
 	}
-	if q.snapshot.Lacks(cluster.Nodes, cluster.Pods) {
-		say(&q.Nearest, "not known, without the cluster's nodes and all of its pods")
+	if q.snapshot.Lacks(cluster.Nodes, cluster.Pods) || groupUnread {
+		say(&q.Nearest, "not known, without the cluster's nodes, all of its pods, and any PodGroup of this one's")
 		return
 	}
 	q.findNearest(g)
@@ -61,7 +64,11 @@ func gatesOf(pod *corev1.Pod) string {
 	return strings.Join(names, ", ")
 }
 
-func (q *inquiry) helpWithMembers(g group) {
+func (q *inquiry) helpWithMembers(g group, groupUnread bool) {
+	if groupUnread {
+		say(&q.Help, "Create the members that its group lacks, or lower the group's minimum.")
+		return
+	}
 	for _, pod := range g.waiting {
 		if reason := overview.WaitOf(q.snapshot, pod).Reason; reason == api.ReasonInvalidRequest || reason == corev1.PodReasonSchedulingGated {
 			say(&q.Help, "The member %s does not count yet (%s): `kerf why -n %s pod/%[1]s` says what it needs.", pod.Name, reason, pod.Namespace)
@@ -79,7 +86,7 @@ func (q *inquiry) helpWithLimit(queue string) {
 	say(&q.Help, "Raise that limit with `kubectl edit queue.kerf.sh`, or wait for pods under it to end. More nodes alone would not help.")
 	var own []*overview.Pod
 	for _, pod := range q.overview.Pods {
-		if pod.Queue == queue {
+		if pod.Queue == queue && queue != "" && !q.snapshot.Lacks(cluster.Pods) {
 			own = append(own, pod)
 		}
 	}
@@ -89,12 +96,9 @@ func (q *inquiry) helpWithLimit(queue string) {
 	}
 }
 
-func (q *inquiry) offerNearQueue(name string) {
-	var names []string
-	for _, queue := range q.snapshot.Queues {
-		names = append(names, queue.Name)
-	}
-	if near, ok := spelling.Near(name, names); ok && !slices.Contains(names, name) {
+func (q *inquiry) helpWithQueue(name string) {
+	if near, ok := overview.NearQueue(q.snapshot, name); ok {
 		say(&q.Help, "If you meant the queue %s, correct the name.", near)
 	}
+	say(&q.Help, "Create or correct the Queue %s, or choose another with the label %s.", cmp.Or(name, "that is named above"), api.LabelQueue)
 }

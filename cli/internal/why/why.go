@@ -22,6 +22,9 @@ import (
 type Answer struct {
 	Summary string `json:"summary"`
 	Waiting bool   `json:"waiting"`
+	// Queue and Place are absent where they are not known.
+	Queue string `json:"queue,omitempty"`
+	Place *Place `json:"place,omitempty"`
 	// Reason is that of the PodScheduled condition.
 	Reason    string   `json:"reason,omitempty"`
 	Needs     []string `json:"needs,omitempty"`
@@ -49,11 +52,20 @@ func Explain(snapshot *cluster.Snapshot, namespace, subject string) (Answer, err
 	q := &inquiry{snapshot: snapshot, overview: overview.Of(snapshot), Answer: Answer{Notes: snapshot.Notes()}}
 	if pod := cluster.Find(snapshot.Pods, namespace, name); pod != nil && kind != "group" {
 		q.explainPod(pod)
-	} else if group := q.groupNamed(namespace, name); group.exists() && kind != "pod" {
-		q.explainGroup(group)
-	} else {
+		return q.Answer, nil
+	}
+	parts := []cluster.Part{cluster.Pods}
+	if kind != "pod" {
+		parts = append(parts, cluster.Groups)
+	}
+	if err := snapshot.RequireIn(namespace, "the state of "+subject, parts...); err != nil {
+		return Answer{}, err
+	}
+	group := q.groupNamed(namespace, name)
+	if !group.exists() || kind == "pod" {
 		return Answer{}, q.notFound(cmp.Or(kind, "pod or group"), namespace, name)
 	}
+	q.explainGroup(group)
 	return q.Answer, nil
 }
 
@@ -90,10 +102,14 @@ func (q *inquiry) notFound(kind, namespace, name string) error {
 // Describe writes the answer under headings.
 func (a Answer) Describe(text *output.Text) {
 	text.Line(output.Bold.Of("%s", a.Summary))
+	var place []string
+	if a.Place != nil {
+		place = []string{a.Place.String()}
+	}
 	for _, section := range []struct {
 		title string
 		lines []string
-	}{{"Needs", a.Needs}, {"Holds", a.Holds}, {"In the way", a.Obstacles}, {"Nearest fit", a.Nearest}, {"What would help", a.Help}} {
+	}{{"Needs", a.Needs}, {"Holds", a.Holds}, {"In the way", a.Obstacles}, {"In line", place}, {"Nearest fit", a.Nearest}, {"What would help", a.Help}} {
 		if len(section.lines) > 0 {
 			text.Line()
 			text.Line(output.Accent.Of("%s", section.title))
@@ -106,6 +122,13 @@ func (a Answer) Describe(text *output.Text) {
 
 func say(section *[]string, format string, args ...any) {
 	*section = append(*section, fmt.Sprintf(format, args...))
+}
+
+func nameQueue(name string) string {
+	if name == "" {
+		return "an unknown queue"
+	}
+	return "queue " + name
 }
 
 func nameOf(pod *corev1.Pod) string { return pod.Namespace + "/" + pod.Name }

@@ -38,7 +38,7 @@ func TestAPodShortOfMemoryLearnsTheNearestCardAndItsIdlestBlocker(t *testing.T) 
 	answer, err := Explain(c.Snapshot(), "team", "p")
 	require.NoError(t, err)
 	assert.Equal(t, Answer{
-		Summary: "Pod team/p has waited 10m in queue namespace:team.", Waiting: true, Reason: api.ReasonUnschedulable,
+		Summary: "Pod team/p has waited 10m in queue namespace:team.", Waiting: true, Queue: "namespace:team", Reason: api.ReasonUnschedulable,
 		Needs:     []string{"20 GiB of GPU memory on one card", "2 CPU"},
 		Obstacles: []string{"first cause", "second cause"},
 		Nearest:   []string{"n1 card 0 (A100) has 12 GiB and 40 cores free, 8 GiB short", "  team/notebook holds 14 GiB, uses 1 GiB and 0 cores"},

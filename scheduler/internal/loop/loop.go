@@ -19,6 +19,7 @@ import (
 	"github.com/kerf-sh/kerf/scheduler/internal/claims"
 	"github.com/kerf-sh/kerf/scheduler/internal/lease"
 	"github.com/kerf-sh/kerf/scheduler/internal/podwatch"
+	"github.com/kerf-sh/kerf/scheduler/internal/queuereport"
 	"github.com/kerf-sh/kerf/scheduler/internal/rules"
 	"github.com/kerf-sh/kerf/scheduler/internal/writer"
 )
@@ -48,6 +49,7 @@ type Loop struct {
 	objects  *objects
 	binder   *binder
 	writer   *writer.Writer
+	reporter *queuereport.Publisher
 	metrics  *metrics
 	rounds   rounds
 	synced   chan struct{}
@@ -99,6 +101,7 @@ func New(ctx context.Context, config Config) (*Loop, error) {
 	l.pods = podwatch.New(config.Client.CoreV1(), config.Dialects, l.inbox.ring)
 	l.binder = newBinder(l)
 	l.writer = writer.New(l.binder.awaitLull)
+	l.reporter = queuereport.New(config.Dynamic, config.Lease.Held, l.inbox.ring)
 	l.budgets = &budgets{lister: l.objects.budgets, known: map[types.UID]*budget{}}
 	l.rounds.durations = l.metrics.rounds
 	l.reports.pending = map[string]int{}
@@ -133,6 +136,7 @@ func (l *Loop) Lead(ctx context.Context) {
 	defer l.metrics.leading.Store(false)
 	klog.FromContext(ctx).Info("Scheduling")
 	l.workers.Go(func() { l.writer.Run(ctx) })
+	l.workers.Go(func() { l.reporter.Run(ctx) })
 	l.workers.Go(func() {
 		if l.binder.run(ctx) {
 			l.Lease.Settle()

@@ -30,6 +30,8 @@ type reports struct {
 	// stale says that something has happened since the last summary.
 	stale       bool
 	nextSummary time.Time
+	// tenantsStale says the same of the QueueReports, whose publisher sets its own pace.
+	tenantsStale bool
 	// Fragmentation costs a visit to every card, so it is measured more rarely.
 	fragmentationStale bool
 	nextFragmentation  time.Time
@@ -40,6 +42,7 @@ type reports struct {
 // reportCluster returns when it next has something to do, or zero.
 func (l *Loop) reportCluster() time.Time {
 	r, now := &l.reports, time.Now()
+	r.tenantsStale = (r.tenantsStale || r.stale) && !l.reporter.Offer(l.stateForTenants)
 	r.fragmentationStale = r.fragmentationStale || r.stale
 	if r.fragmentationStale && !now.Before(r.nextFragmentation) {
 		r.fragmentedMiB, r.nextFragmentation = l.allocator.FragmentedMiB(), now.Add(fragmentationInterval)

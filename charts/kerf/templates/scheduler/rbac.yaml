@@ -15,6 +15,7 @@ rules:
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, list, watch]}
   - {apiGroups: [kerf.sh], resources: [podgroups, queues], verbs: [get, list, watch]}
   - {apiGroups: [kerf.sh], resources: [podgroups/status, queues/status], verbs: [patch]}
+  - {apiGroups: [kerf.sh], resources: [queuereports], verbs: [list, create, patch, delete]}
   - {apiGroups: [""], resources: [pods/binding, pods/eviction], verbs: [create]}
   # To fence a bind that may still land, and to say why a pod waits.
   - {apiGroups: [""], resources: [pods/status], verbs: [patch]}

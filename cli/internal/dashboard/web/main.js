@@ -10,6 +10,7 @@ import { remember, tiles } from "./tiles.js";
 import { count, hue, number } from "./words.js";
 
 const shortestPause = 2000;
+const unknown = "This is not known, for the reasons at the top of the page.";
 
 let overview, tag = "", filter = "all", opened;
 
@@ -21,29 +22,31 @@ const fleet = new Fleet($("nodes"), (card) => {
 });
 
 function drawDetail() {
-  const card = overview.nodes.find((node) => node.name === opened.node)?.cards.find((card) => card.uuid === opened.uuid);
+  const card = overview.nodes?.find((node) => node.name === opened.node)?.cards.find((card) => card.uuid === opened.uuid);
   if (card) fill($("detail"), cardDetail(card, () => $("detail").close()));
   else $("detail").close();
 }
 
 function draw() {
   if (!overview) return;
-  for (const queue of overview.queues) hue(queue.name); // In this order, so that a reload gives the same colours.
-  const search = new Search($("search").value, filter, overview.queues);
-  const nodes = overview.nodes.filter((node) => search.node(node));
-  const { waitingPods } = overview.totals;
+  // What the user may not read is null.
+  const queues = overview.queues ?? [], all = overview.nodes ?? [];
+  for (const queue of queues) hue(queue.name); // In this order, so that a reload gives the same colours.
+  const search = new Search($("search").value, filter, queues);
+  const nodes = all.filter((node) => search.node(node));
+  const waitingPods = overview.waiting?.reduce((sum, wait) => sum + wait.waiting, 0);
 
   document.title = `${waitingPods > 0 ? `(${number(waitingPods)}) ` : ""}Kerf · ${overview.cluster}`;
   fill($("cluster"), overview.cluster);
   $("simulated").hidden = !overview.simulated;
   fill($("notes"), overview.notes.map((note) => h("li", note)));
-  fill($("tiles"), tiles(overview));
-  fill($("queues"), panels.queues(overview.queues, search, find));
-  fill($("waiting"), panels.waiting(overview.waiting, search));
-  fill($("waiting-count"), waitingPods > 0 && count(waitingPods, "pod"));
-  fill($("idlest"), panels.idlest(overview, find));
-  fill($("matches"), `${search.narrows ? `${number(nodes.length)} of ` : ""}${count(overview.nodes.length, "node")}`);
-  fill($("nothing"), search.narrows ? "No card matches." : "No node has published a card. Run kerf doctor to learn why.");
+  fill($("tiles"), overview.totals && tiles(overview));
+  fill($("queues"), overview.queues ? panels.queues(queues, search, find) : h("p.empty", unknown));
+  fill($("waiting"), overview.waiting ? panels.waiting(overview.waiting, search) : h("p.empty", unknown));
+  fill($("waiting-count"), waitingPods > 0 && count(waitingPods, "pod"), overview.namespace && ` in namespace ${overview.namespace}`);
+  fill($("idlest"), overview.idlest ? panels.idlest(overview, find) : h("p.empty", unknown));
+  fill($("matches"), overview.nodes && `${search.narrows ? `${number(nodes.length)} of ` : ""}${count(all.length, "node")}`);
+  fill($("nothing"), !overview.nodes ? unknown : search.narrows ? "No card matches." : "No node has published a card. Run kerf doctor to learn why.");
   $("nothing").hidden = nodes.length > 0;
   drawMap($("map"), nodes, (node) => fleet.scrollTo(node));
   fleet.show(nodes, search);
@@ -72,7 +75,7 @@ async function refresh() {
     return;
   }
   if ($("live").className !== "on") Object.assign($("live"), { className: "on", textContent: "Live" });
-  remember(overview.totals);
+  remember(overview.totals ?? {});
   draw();
 }
 

@@ -14,17 +14,18 @@ function list(items, draw, empty) {
 export function queues(all, search, find) {
   const scale = Math.min(100, 1.15 * all.reduce((most, queue) => Math.max(most, queue.sharePercent, queue.fairSharePercent), 0));
   const draw = (queue) => {
-    const bound = (name, mib) => mib !== undefined && `${name} ${size(mib)}`;
+    const bounds = ({ resource, granted, guarantee, limit }) =>
+      `${resource}: ${[granted && `${granted} granted`, guarantee && `guarantee ${guarantee}`, limit && `limit ${limit}`].filter(Boolean).join(", ")}`;
     const tip = () => [
       queue.name, memory(queue), `${count(queue.placed, "pod")} placed, weight ${queue.weight}`,
-      bound("guarantee", queue.guaranteeMemoryMiB), bound("limit", queue.limitMemoryMiB), queue.message,
+      ...(queue.quotas ?? []).map(bounds), queue.message,
     ];
     return h(
       "button.entry.queue",
       { tip, onclick: () => find(queue.name), style: { "--hue": hue(queue.name), "--depth": queue.depth } },
       h(
         "div.row", h("i.dot"), h("b.clip", queue.name), queue.waiting > 0 && h("span.muted", `${number(queue.waiting)} waiting`),
-        h("span.end", `${queue.sharePercent}%`), h("span.muted", `fair ${queue.fairSharePercent}%`),
+        h("span.end", `${queue.sharePercent}%`), queue.missing ? h("span.pill.bad", "missing") : h("span.muted", `fair ${queue.fairSharePercent}%`),
       ),
       meter(queue.sharePercent, 0, scale, h("i.fair", { style: { left: part(queue.fairSharePercent, scale) } })),
     );
@@ -47,7 +48,7 @@ export function waiting(all, search) {
         h(`span.pill.end${stuck.has(wait.reason) ? ".bad" : ".warn"}`, wait.reason || "New"),
       ),
       h("p", wait.message || "The scheduler has not answered yet."),
-      h("span.muted.clip", [members, `queue ${wait.queue}`, age(wait.since)].filter(Boolean).join(" · ")),
+      h("span.muted.clip", [members, `queue ${wait.queue || "unknown"}`, age(wait.since)].filter(Boolean).join(" · ")),
     );
   };
   const found = all.filter((wait) => search.has(wait.queue, `${wait.namespace}/${wait.name} ${wait.reason}`));

@@ -13,6 +13,7 @@ import (
 	"github.com/kerf-sh/kerf/allocator"
 	"github.com/kerf-sh/kerf/cli/internal/cluster"
 	"github.com/kerf-sh/kerf/cli/internal/model"
+	"github.com/kerf-sh/kerf/cli/internal/overview"
 	"github.com/kerf-sh/kerf/internal/translate"
 	"github.com/kerf-sh/kerf/internal/units"
 )
@@ -22,8 +23,8 @@ func (q *Question) Ask(ctx context.Context, snapshot *cluster.Snapshot, policy s
 	if q.pods == 0 {
 		return nil, errors.New(strings.Join(append([]string{"there are no pods to try: give a Pod, Job, Deployment or StatefulSet, or an operator's job"}, q.notes...), "; "))
 	}
-	if snapshot.Lacks(cluster.Nodes, cluster.Pods) {
-		return nil, errors.New("free room cannot be known without every node and pod: " + strings.Join(snapshot.Notes(), "; "))
+	if err := snapshot.Require("whether they fit", overview.QueueParts()...); err != nil {
+		return nil, err
 	}
 	now := time.Now()
 	m, err := model.New(snapshot, policy, now)

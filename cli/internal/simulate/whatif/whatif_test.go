@@ -132,7 +132,7 @@ func TestAQuestionThatCannotBeAnsweredSaysWhy(t *testing.T) {
 	partial := scene()
 	partial.Gaps = []cluster.Gap{{Part: cluster.Pods, Message: "you may not list pods"}}
 	_, err := ask(t, partial, 0, job("", 1))
-	assert.ErrorContains(t, err, "cannot be known without every node and pod: you may not list pods")
+	assert.ErrorContains(t, err, "cannot be known: you may not list pods")
 }
 
 func FuzzAsk(f *testing.F) {
