@@ -218,14 +218,19 @@ func TestBudgetsKeepAnIdlePodUntilTheyAllowItsEviction(t *testing.T) {
 }
 
 func TestAnIdlePodYieldsItsPartOfALimitToItsOwnQueue(t *testing.T) {
-	w := notebooks(t, allocator.Config{}, allocator.YieldIdle, "busy", "idle")
-	w.SetNode(node("free", 16))
-	w.SetQueue(allocator.Queue{Name: "lab", Parent: "research", Limit: limit(allocator.CardMemoryMiB, 32*gib)})
-	w.createMany("colleague", 2, memory(16), queue("lab"))
-	w.idleFor(2*time.Hour+time.Minute, "idle")
-	w.requireWait("colleague-0", allocator.Preempting, "waiting for pods to leave queue lab")
-	w.reap()
-	require.Equal(t, []string{"busy", "colleague-0"}, w.running(""))
+	for _, lab := range []allocator.Queue{
+		{Limit: limit(allocator.CardMemoryMiB, 32*gib)}, {Cards: []allocator.CardQuota{{Models: []string{"A100"}, Limit: new(int64(2))}}},
+	} {
+		w := notebooks(t, allocator.Config{}, allocator.YieldIdle, "busy", "idle")
+		w.SetNode(node("free", 16))
+		lab.Name, lab.Parent = "lab", "research"
+		w.SetQueue(lab)
+		w.createMany("colleague", 2, memory(16), queue("lab"))
+		w.idleFor(2*time.Hour+time.Minute, "idle")
+		w.requireWait("colleague-0", allocator.Preempting, "waiting for pods to leave queue lab")
+		w.reap()
+		require.Equal(t, []string{"busy", "colleague-0"}, w.running(""))
+	}
 }
 
 func TestAPodThatYieldsGoesBeforeAnyOtherVictimAndIsFoundOnAFullCluster(t *testing.T) {
@@ -277,6 +282,29 @@ func TestWithNoPolicyAnIdlePodGoesBeforeABusyOne(t *testing.T) {
 			w.create("new", append(c.taker, memory(16))...)
 			w.settle()
 			require.Equal(t, []string{c.victim}, w.evicted, name)
+		}
+	}
+}
+
+func TestAQueuesProtectionHoldsAgainstYieldButNotAgainstItsOwnEvict(t *testing.T) {
+	for name, c := range map[string]struct {
+		lab       allocator.Queue
+		evictedAt map[allocator.IdleAction]int
+	}{
+		"neverEvict":    {allocator.Queue{NeverEvict: new(true)}, map[allocator.IdleAction]int{allocator.YieldIdle: 0, allocator.EvictIdle: 2}},
+		"minRunSeconds": {allocator.Queue{MinRun: new(3 * time.Hour)}, map[allocator.IdleAction]int{allocator.YieldIdle: 3, allocator.EvictIdle: 2}},
+		"priority":      {allocator.Queue{Priority: new(int32(9))}, map[allocator.IdleAction]int{allocator.YieldIdle: 2, allocator.EvictIdle: 2}},
+	} {
+		for action, evictedAt := range c.evictedAt {
+			w := notebooks(t, allocator.Config{}, action, "idle")
+			c.lab.Name, c.lab.Parent = "lab", "research"
+			w.SetQueue(c.lab)
+			w.create("waiter", memory(16))
+			for hour := 1; hour <= 4; hour++ {
+				w.idleFor(time.Hour, "idle")
+				require.Equal(t, evictedAt > 0 && hour >= evictedAt, len(w.evicted) > 0, "%s, action %d, hour %d", name, action, hour)
+			}
+			require.Equal(t, evictedAt == 0, w.lastNotice("idle").Action == allocator.WarnIdle, "it is told no more than will happen")
 		}
 	}
 }

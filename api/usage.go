@@ -38,6 +38,8 @@ type ContainerUsage struct {
 	Container       string  `json:"container"`
 	MemoryUsedBytes int64   `json:"memoryUsedBytes"`
 	CoresUsed       float64 `json:"coresUsed"`
+	// UnusedSeconds is how long its pod has been measured to use none of its cards.
+	UnusedSeconds int64 `json:"unusedSeconds,omitempty"`
 	// Unlimited marks a container that uses the card with no limiter active.
 	Unlimited bool `json:"unlimited,omitempty"`
 	// Ungranted marks a container that uses the card with no share of it.

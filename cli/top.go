@@ -77,7 +77,7 @@ func (t *topCommand) pods() *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVarP(&all, "all-namespaces", "A", false, "List the pods of every namespace")
-	cmd.Flags().StringVar(&order, "sort-by", "name", "One of name, memory, cores, idle-memory and idle-cores; the largest comes first")
+	cmd.Flags().StringVar(&order, "sort-by", "name", "One of name, memory, cores, idle-memory, idle-cores and unused; the largest comes first")
 	cmd.Flags().BoolVar(&idle, "idle", false, "Short for --sort-by=idle-memory")
 	cmd.MarkFlagsMutuallyExclusive("idle", "sort-by")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("sort-by", cobra.FixedCompletions(top.Orders(), cobra.ShellCompDirectiveNoFileComp)))

@@ -1,7 +1,7 @@
 // Package monitor exports what is granted beside what is used, for each card of a node and each container on it.
 //
 // It samples in the background and answers from the last sample: Prometheus metrics on /metrics,
-// and a list of api.NodeUsage on /usage. It writes nothing, to the cluster or to the node.
+// and a list of api.NodeUsage on /usage. All that it writes is the node's IdleReport.
 package monitor
 
 import (
@@ -21,6 +21,7 @@ import (
 	"github.com/kerf-sh/kerf/internal/pools"
 	"github.com/kerf-sh/kerf/monitor/internal/cluster"
 	"github.com/kerf-sh/kerf/monitor/internal/export"
+	"github.com/kerf-sh/kerf/monitor/internal/idle"
 	"github.com/kerf-sh/kerf/monitor/internal/measure"
 	"github.com/kerf-sh/kerf/monitor/internal/simulate"
 )
@@ -31,6 +32,8 @@ const (
 	// shortestWindow allows for the driver, which takes a few samples a second and credits each to one process.
 	shortestWindow = 5 * time.Second
 )
+
+func (o *Options) window() time.Duration { return max(o.sampleInterval, shortestWindow) }
 
 func (o *Options) meter(config pools.Config) meter {
 	if o.simulate {
@@ -43,7 +46,7 @@ func (o *Options) meter(config pools.Config) meter {
 		},
 		ProcRoot:   o.procRoot,
 		LimiterDir: o.limiterDir,
-		Window:     max(o.sampleInterval, shortestWindow),
+		Window:     o.window(),
 	})
 }
 
@@ -55,6 +58,10 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	settings, err := options.driver.Load()
 	if err != nil {
 		return err
+	}
+	reports, err := cluster.NewIdleReports(config)
+	if err != nil {
+		return fmt.Errorf("connecting to the cluster: %w", err)
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", options.bindAddress)
@@ -75,9 +82,18 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		}
 		return nil
 	})
+	reporter := idle.NewReporter(reports, options.idleReportInterval)
+	if options.idleReportInterval > 0 {
+		group.Go(func() error {
+			reporter.Run(ctx)
+			return nil
+		})
+	}
 	group.Go(func() error {
 		if view.WaitUntilFilled(ctx) {
-			sampler{view, options.meter(settings), inspection.Store{Dir: options.findingsDir}, exporter}.run(ctx, options.sampleInterval)
+			sampler{
+				view, options.meter(settings), inspection.Store{Dir: options.findingsDir}, exporter, &idle.Tracker{Window: options.window()}, reporter,
+			}.run(ctx, options.sampleInterval)
 		}
 		return server.Close()
 	})

@@ -8,6 +8,7 @@ import (
 	"github.com/kerf-sh/kerf/internal/inspection"
 	"github.com/kerf-sh/kerf/monitor/internal/cluster"
 	"github.com/kerf-sh/kerf/monitor/internal/export"
+	"github.com/kerf-sh/kerf/monitor/internal/idle"
 	"github.com/kerf-sh/kerf/monitor/internal/report"
 )
 
@@ -21,6 +22,8 @@ type sampler struct {
 	meter    meter
 	findings inspection.Store
 	exporter *export.Server
+	tracker  *idle.Tracker
+	reporter *idle.Reporter
 }
 
 // problems maps each thing that cannot be read to the cause.
@@ -35,6 +38,7 @@ func (s sampler) run(ctx context.Context, interval time.Duration) {
 		if ctx.Err() != nil {
 			return
 		}
+		s.reporter.Offer(s.tracker.Observe(nodes, time.Now()))
 		s.exporter.Publish(nodes)
 		found.logChanges(known)
 		known = found

@@ -79,6 +79,8 @@ type QueueSpec struct {
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=atomic
 	NodeRequirements []NodeRequirement `json:"nodeRequirements,omitempty"`
+	// Idle applies to the pods of this queue, and of those below it that do not set their own.
+	Idle *IdlePolicy `json:"idle,omitempty"`
 }
 
 // The values of ReclaimableFor.

@@ -1,4 +1,4 @@
-// Package v1alpha1 holds the PodGroup, Queue and QueueReport resources.
+// Package v1alpha1 holds the PodGroup, Queue, QueueReport and IdleReport resources.
 //
 // +kubebuilder:object:generate=true
 // +groupName=kerf.sh
@@ -18,11 +18,12 @@ var (
 	PodGroupResource    = GroupVersion.WithResource("podgroups")
 	QueueResource       = GroupVersion.WithResource("queues")
 	QueueReportResource = GroupVersion.WithResource("queuereports")
+	IdleReportResource  = GroupVersion.WithResource("idlereports")
 )
 
 // AddToScheme registers the resources.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &PodGroup{}, &PodGroupList{}, &Queue{}, &QueueList{}, &QueueReport{}, &QueueReportList{})
+	scheme.AddKnownTypes(GroupVersion, &PodGroup{}, &PodGroupList{}, &Queue{}, &QueueList{}, &QueueReport{}, &QueueReportList{}, &IdleReport{}, &IdleReportList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

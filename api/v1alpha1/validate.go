@@ -147,7 +147,7 @@ func QueueResources() []corev1.ResourceName {
 // Validate checks all that can be judged without the other queues.
 func (s QueueSpec) Validate() error {
 	if err := errors.Join(checkTotals("guarantee", s.Guarantee, func(corev1.ResourceName) bool { return false }),
-		checkTotals("limit", s.Limit, isOtherResource), s.checkNodes(), s.checkCards()); err != nil {
+		checkTotals("limit", s.Limit, isOtherResource), s.checkNodes(), s.checkCards(), s.Idle.check()); err != nil {
 		return err
 	}
 	if s.MinRunSeconds != nil && *s.MinRunSeconds < 0 {

@@ -5,6 +5,7 @@ metadata:
   name: research
 spec:
   weight: 3
+  idle: {afterSeconds: 60, action: Warn}
 ---
 apiVersion: kerf.sh/v1alpha1
 kind: Queue

@@ -18,6 +18,8 @@ var (
 		"1 while the container holds more memory than its share, or uses the card with no share.", containerLabels()}
 	ContainerUnlimited = Definition{"kerf_container_unlimited", Gauge,
 		"1 while the container has more processes on the card than it has under the limiter.", containerLabels()}
+	ContainerUnused = Definition{"kerf_container_unused_seconds", Gauge,
+		"How long the container's pod has been measured to use none of its cards; 0 while it may be using them.", containerLabels()}
 	ContainerEnforcement = Definition{"kerf_container_enforcement", Gauge,
 		"Always 1. The label enforcement says what holds a running container to its memory: limiter, driver, both or none.", append(containerLabels(), "enforcement")}
 	ContainerCardMissing = Definition{"kerf_container_card_missing", Gauge,
@@ -30,7 +32,7 @@ var (
 func Container() []Definition {
 	return []Definition{
 		ContainerMemoryGranted, ContainerMemoryUsed, ContainerCoresGranted, ContainerCoresUsed,
-		ContainerThrottled, ContainerRefusals, ContainerOverGrant, ContainerUnlimited,
+		ContainerThrottled, ContainerRefusals, ContainerOverGrant, ContainerUnlimited, ContainerUnused,
 		ContainerEnforcement, ContainerCardMissing, ContainerLimiterFailed,
 	}
 }

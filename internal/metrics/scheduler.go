@@ -19,13 +19,15 @@ var (
 	OldestGangWait = Definition{"kerf_scheduler_oldest_gang_wait_seconds", Gauge,
 		"How long the longest-waiting gang has been below its minimum; 0 when none is.", nil}
 	Evictions = Definition{"kerf_scheduler_evictions_total", Counter,
-		"Pods evicted, by cause: preemption, reclaim, broken-gang or driver-upgrade.", []string{"cause"}}
+		"Pods evicted, by cause: preemption, reclaim, yield, idle, broken-gang or driver-upgrade.", []string{"cause"}}
 	LostTime = Definition{"kerf_scheduler_evicted_card_seconds_total", Counter,
-		"GPU time that evicted pods had used since they started, by cause: preemption, reclaim or broken-gang. Half a card counts half.", []string{"cause"}}
+		"GPU time that evicted pods had used since they started, by cause: preemption, reclaim, yield, idle or broken-gang. Half a card counts half.", []string{"cause"}}
 	FragmentedMemory = Definition{"kerf_scheduler_fragmented_memory_bytes", Gauge,
 		"Free memory on cards that can take no share of any pod that waits for room and would fit an empty cluster; 0 when none waits.", nil}
 	KeptMemory = Definition{"kerf_scheduler_kept_memory_bytes", Gauge,
 		"Free GPU memory that is kept for pods which groups with minResources have yet to make.", nil}
+	IdlePods = Definition{"kerf_scheduler_idle_pods", Gauge,
+		"Pods that their queue's idle setting applies to, by stage: soon, from half of its time, or idle.", []string{"stage"}}
 	QueueShare = Definition{"kerf_queue_dominant_share_ratio", Gauge,
 		"The queue's largest share of any one resource of the cluster.", []string{"queue"}}
 	QueueFairShare = Definition{"kerf_queue_fair_share_ratio", Gauge,
@@ -44,6 +46,6 @@ var (
 func Scheduler() []Definition {
 	return []Definition{
 		Leader, PendingPods, Binds, SchedulingLatency, BindLatency, RoundDuration, GangWait, OldestGangWait, Evictions, LostTime, FragmentedMemory,
-		KeptMemory, QueueShare, QueueFairShare, QueueGranted, QueueGuarantee, QueueLimit, QueuePendingPods,
+		KeptMemory, IdlePods, QueueShare, QueueFairShare, QueueGranted, QueueGuarantee, QueueLimit, QueuePendingPods,
 	}
 }

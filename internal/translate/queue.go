@@ -59,6 +59,7 @@ func Queue(object *v1alpha1.Queue) allocator.Queue {
 		}
 		queue.Cards = append(queue.Cards, quota)
 	}
+	queue.Idle = idlePolicy(spec.Idle)
 	for _, requirement := range spec.Nodes() {
 		queue.Nodes = append(queue.Nodes, allocator.NodeRequirement{
 			Label: requirement.Key, Values: requirement.Values, Not: requirement.Operator == corev1.NodeSelectorOpNotIn,

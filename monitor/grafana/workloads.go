@@ -73,6 +73,11 @@ func pods() section {
 			column{"Cores granted", ratio, ofTheTop(`kerf_container_cores_granted_ratio` + chosenContainers)},
 			column{"Mean cores used", ratio, ofTheTop(stillHeld(meanCores))}),
 	}, {
+		graph("Memory of unused cards", "Granted to pods that have used none of their cards for 10 minutes.", bytes,
+			solid("{{queue}}", `sum by (queue) (`+granted+` * (kerf_container_unused_seconds > bool 600))`)),
+		graph("Idle pods", "Over all queues with an idle setting: the pods that will soon be idle, and those that are.", count,
+			solid("{{stage}}", `max by (stage) (kerf_scheduler_idle_pods)`)),
+	}, {
 		graph("Memory by queue", "Used, against granted (dashed).", bytes,
 			solid("{{queue}}", `sum by (queue) (kerf_container_memory_used_bytes`+chosenContainers+`)`),
 			dashed("{{queue}} granted", `sum by (queue) (`+granted+`)`)),

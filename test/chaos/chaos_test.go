@@ -69,6 +69,7 @@ func TestChaos(t *testing.T) {
 	}
 	t.Logf("seed %d, %d nodes, %d faults, %d violations, %+v", *seed, *nodeCount, total, len(r.Violations()), r.Tally())
 	require.GreaterOrEqual(t, r.created, *podCount, "the run was cut short by -timeout")
+	require.Positive(t, r.Tally().Idle)
 	require.GreaterOrEqual(t, total, *faultCount)
 }
 

@@ -69,7 +69,7 @@ func newRun(t *testing.T, plane *controlplane.ControlPlane, seed uint64, nodes i
 	}
 	r.deadline, _ = t.Deadline()
 	for name, queue := range queues {
-		object := &v1alpha1.Queue{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1alpha1.QueueSpec{Parent: queue.Parent}}
+		object := &v1alpha1.Queue{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1alpha1.QueueSpec{Parent: queue.Parent, Idle: idlePolicyOf(name)}}
 		if queue.LimitMiB > 0 {
 			object.Spec.Limit = corev1.ResourceList{api.ResourceMemory: count(queue.LimitMiB * api.MiB)}
 		}

@@ -42,6 +42,7 @@ type workload struct {
 	created      int
 	// podGroups and claims hold the names of those that exist.
 	podGroups, claims map[string]bool
+	monitors
 }
 
 // A job is a pod on its own, or a gang.
@@ -89,7 +90,7 @@ func (w *workload) step(demandPercent int64) bool {
 			continue
 		}
 		// A partial gang is never ended here: completing or releasing it is up to the scheduler.
-		if keepsUp && ending < podsPerStep && j.count(running) >= max(j[0].GangSize, 1) {
+		if keepsUp && ending < podsPerStep && j.count(running) >= max(j[0].GangSize, 1) && !w.lingers(j) {
 			ending += len(j)
 			w.end(j, do)
 			continue
@@ -104,6 +105,7 @@ func (w *workload) step(demandPercent int64) bool {
 			})
 		}
 	}
+	w.reportUnused(jobs, do)
 	w.reapClaims(pods, do)
 	before := w.created
 	for keepsUp && demand < w.cards()*wholeCard*demandPercent/100 {
@@ -175,6 +177,10 @@ func (w *workload) submit(do func(func())) int64 {
 	pods := newPods(name, 1, memoryMiB, options...)
 	if members > 1 {
 		pods = newGang(name, int(members), memoryMiB, options...)
+	}
+	// Some jobs leave their cards unused, and in some gangs only the first member does.
+	for _, pod := range pods[:map[int]int{0: len(pods), 1: 1}[w.sizes.IntN(40)]] {
+		unused(pod)
 	}
 	if members > 1 && w.sizes.IntN(4) == 0 {
 		w.podGroups[name] = true

@@ -39,6 +39,7 @@ func TestInstalledChart(t *testing.T) {
 	in.must(t, "helm", "", "install", "kerf", chartDir, "--namespace=kerf-system", "--create-namespace", "--values=testdata/everything.yaml")
 
 	t.Run("a device plugin changes only Kerf's part of its own node", in.testNodePolicy)
+	t.Run("a monitor reports idle pods only for its own node", in.testIdleReportPolicy)
 	t.Run("only the scheduler writes a grant, and nobody changes one", in.testGrantPolicy)
 	t.Run("the scheduler meets the restricted pod security standard", in.testRestricted)
 	t.Run("no account reads other Secrets or makes pods", in.testAccounts)

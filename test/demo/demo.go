@@ -76,6 +76,7 @@ In another terminal:
   kerf top by topology.kubernetes.io/zone
   kerf why -n sandbox large-model
   kerf why -n vision group/pretrain
+  kerf why -n vision forgotten
   kerf doctor
   kerf drain gpu-1 2 --dry-run
   kerf cordon gpu-1 2

@@ -31,6 +31,7 @@ type node struct {
 	plane   *controlplane.ControlPlane
 	client  kubernetes.Interface
 	name    string
+	queue   string
 	root    string
 	driver  *nvml.StandIn
 	cards   []nvml.Card
@@ -38,7 +39,7 @@ type node struct {
 }
 
 func newNode(t testing.TB, plane *controlplane.ControlPlane, cards int) *node {
-	n := &node{t: t, plane: plane, client: clientOf(plane), name: "gpu-" + rand.String(6), root: t.TempDir()}
+	n := &node{t: t, plane: plane, client: clientOf(plane), name: "gpu-" + rand.String(6), queue: "vision", root: t.TempDir()}
 	n.cards = nvml.Cards(cards, "NVIDIA A100-SXM4-40GB", cardMiB)
 	var err error
 	n.driver, err = nvml.Install(n.root)
@@ -94,7 +95,7 @@ func (n *node) share(card int, memoryMiB, cores int64) api.Share {
 func (n *node) pod(name string, containers ...container) *corev1.Pod {
 	pods := n.client.CoreV1().Pods(n.name)
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name}}
-	grant := api.Grant{Node: n.name, Queue: "vision", Containers: map[string][]api.Share{}}
+	grant := api.Grant{Node: n.name, Queue: n.queue, Containers: map[string][]api.Share{}}
 	for _, each := range containers {
 		list := &pod.Spec.Containers
 		if each.name == "init" {

@@ -73,14 +73,15 @@ func (s idleSubject) clock() *idleClock {
 	return &s.pod.idleClock
 }
 
-func (s idleSubject) placed() iter.Seq[*Pod] {
+// running includes the pods whose eviction may yet be refused.
+func (s idleSubject) running() iter.Seq[*Pod] {
 	all := slices.Values([]*Pod{s.pod})
 	if s.group != nil {
 		all = maps.Keys(s.group.members)
 	}
 	return func(yield func(*Pod) bool) {
 		for p := range all {
-			if p.Phase == Placed && p.Group == s.group && !yield(p) {
+			if p.Phase.onNode() && !p.Spec.Terminating && p.Group == s.group && !yield(p) {
 				return
 			}
 		}
@@ -89,7 +90,7 @@ func (s idleSubject) placed() iter.Seq[*Pod] {
 
 // unused returns the least PodSpec.Unused of the pods that have cards.
 func (s idleSubject) unused() (least time.Duration) {
-	for p := range s.placed() {
+	for p := range s.running() {
 		switch unused := p.Spec.Unused; {
 		case len(p.Claim.Charges) == 0:
 		case unused <= 0 || p.Spec.Node == "":
@@ -104,9 +105,9 @@ func (s idleSubject) unused() (least time.Duration) {
 // terms returns the most lenient policy of the pods, whether all were warned earlier, and when the first started.
 func (s idleSubject) terms() (policy quota.IdlePolicy, warned bool, started time.Time) {
 	first := true
-	for p := range s.placed() {
+	for p := range s.running() {
 		own := p.Queue.IdlePolicy()
-		if p.exempt {
+		if p.exempt || own.Action == quota.YieldIdle && p.Queue.Protection().NeverEvict {
 			own.Action = quota.WarnIdle
 		}
 		if first {
@@ -186,11 +187,11 @@ func (c *Cluster) NextIdleReview() (IdleReview, bool) {
 	review := IdleReview{IdleState: k.IdleState, Group: s.group, Unused: unused, Left: max(k.due-unused, 0)}
 	// Only a new measurement evicts. So one that was refused is tried again with the next, if there is a next.
 	evict := grew && k.Stage == Idle && k.Action == quota.EvictIdle
-	for p := range s.placed() {
+	for p := range s.running() {
 		if c.markIdle(p, idle, k.Stage == Idle && k.Action == quota.YieldIdle); p.IdleState != k.IdleState {
 			p.IdleState, review.Tell = k.IdleState, append(review.Tell, p)
 		}
-		if evict = evict && !c.Now.Before(p.SparedUntil); evict {
+		if evict = evict && !c.Now.Before(p.SparedUntil); evict && p.Phase == Placed {
 			review.Evict = append(review.Evict, p)
 		}
 	}

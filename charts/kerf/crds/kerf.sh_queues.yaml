@@ -139,6 +139,28 @@ spec:
                     a unit: write it like 160Gi'
                   rule: '!(''kerf.sh/vgpu-memory'' in self) || sign(quantity(string(self[''kerf.sh/vgpu-memory''])))
                     == 0 || !quantity(string(self[''kerf.sh/vgpu-memory''])).isLessThan(quantity(''64Mi''))'
+              idle:
+                description: Idle applies to the pods of this queue, and of those
+                  below it that do not set their own.
+                properties:
+                  action:
+                    default: Warn
+                    description: Action is Warn to tell the owner, Yield to make the
+                      pod also the first victim of any pod that waits, or Evict.
+                    enum:
+                    - Warn
+                    - Yield
+                    - Evict
+                    type: string
+                  afterSeconds:
+                    description: AfterSeconds is how long a pod may use none of its
+                      cards. Its owner gets an Event from half of that.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                required:
+                - afterSeconds
+                type: object
               limit:
                 additionalProperties:
                   anyOf:

@@ -51,7 +51,9 @@ type Tenant struct {
 	Queue     string `json:"queue,omitempty"`
 	Group     string `json:"group,omitempty"`
 	Holding
-	Slots int64 `json:"-"`
+	// UnusedSeconds is how long the pod has been measured to use none of its cards.
+	UnusedSeconds int64 `json:"unusedSeconds,omitempty"`
+	Slots         int64 `json:"-"`
 
 	// enforcement has an entry for each container of which it is known.
 	enforcement []api.Enforcement
@@ -134,6 +136,7 @@ func (c *Card) measure(usage api.CardUsage) {
 		i := slices.IndexFunc(c.Tenants, func(t *Tenant) bool { return t.Pod == container.Pod && t.Namespace == container.Namespace })
 		if i >= 0 {
 			c.Tenants[i].Used.add(used)
+			c.Tenants[i].UnusedSeconds = container.UnusedSeconds
 			if container.Enforcement != "" {
 				c.Tenants[i].enforcement = append(c.Tenants[i].enforcement, container.Enforcement)
 			}

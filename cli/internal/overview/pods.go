@@ -22,6 +22,10 @@ type Pod struct {
 	Holding
 	// Idle is granted, measured and not used. It is zero until the pod runs.
 	Idle Amount `json:"idle"`
+	// UnusedSeconds is how long it has been measured to use none of its cards.
+	UnusedSeconds int64 `json:"unusedSeconds,omitempty"`
+	// IdleReason is that of its api.ConditionIdle, if it has one.
+	IdleReason string `json:"idleReason,omitempty"`
 	// Enforcement lists what holds its containers to their shares, each kind once.
 	Enforcement []api.Enforcement `json:"enforcement,omitempty"`
 	// Unscaled says that Volcano recorded its memory in a unit that the user may not read, so that it may hold a multiple.
@@ -51,6 +55,9 @@ func seat(grants []heldGrant, cards map[place]*Card) []*Pod {
 			Namespace: held.pod.Namespace, Name: held.pod.Name, Queue: held.queue, Node: held.grant.Node, Unscaled: held.unscaled,
 			running: held.pod.Status.Phase == corev1.PodRunning,
 		}
+		if condition := api.IdleCondition(held.pod); condition != nil {
+			pod.IdleReason = condition.Reason
+		}
 		for _, uuid := range slices.Sorted(maps.Keys(charges)) {
 			charge := charges[uuid]
 			tenant := &Tenant{Namespace: pod.Namespace, Pod: pod.Name, Queue: pod.Queue, Group: held.grant.Group, Slots: charge.Slots}
@@ -75,6 +82,7 @@ func seat(grants []heldGrant, cards map[place]*Card) []*Pod {
 func (p *Pod) sum() {
 	for _, tenant := range p.tenants {
 		p.Add(tenant.Holding)
+		p.UnusedSeconds = max(p.UnusedSeconds, tenant.UnusedSeconds)
 		if tenant.Used != nil && p.running {
 			p.Idle.add(Amount{max(0, tenant.Granted.MemoryMiB-tenant.Used.MemoryMiB), max(0, tenant.Granted.Cores-tenant.Used.Cores)})
 		}

@@ -5,6 +5,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/kerf-sh/kerf/cli/internal/output"
 	"github.com/kerf-sh/kerf/cli/internal/overview"
@@ -24,6 +27,7 @@ func orders() map[string]func(*overview.Pod) int64 {
 		"cores":       func(pod *overview.Pod) int64 { return pod.Granted.Cores },
 		"idle-memory": func(pod *overview.Pod) int64 { return pod.Idle.MemoryMiB },
 		"idle-cores":  func(pod *overview.Pod) int64 { return pod.Idle.Cores },
+		"unused":      func(pod *overview.Pod) int64 { return pod.UnusedSeconds },
 	}
 }
 
@@ -53,7 +57,7 @@ func (p Pods) Describe(text *output.Text) {
 	if p.namespace != "" {
 		empty = "No pod in namespace " + p.namespace + " holds a card; -A lists all namespaces."
 	}
-	header := []string{"NAMESPACE", "POD", "NODE", "CARDS", memoryTitle, "USED", "GRANTED", "IDLE", coresTitle, "ENFORCEMENT", "QUEUE"}
+	header := []string{"NAMESPACE", "POD", "NODE", "CARDS", memoryTitle, "USED", "GRANTED", "IDLE", coresTitle, "UNUSED", "ENFORCEMENT", "QUEUE"}
 	p.write(text, empty, header, func(pod *overview.Pod) []output.Span {
 		idle := unknown
 		if pod.Used != nil {
@@ -62,7 +66,7 @@ func (p Pods) Describe(text *output.Text) {
 		return []output.Span{
 			cell(pod.Namespace), cell(pod.Name), cell(pod.Node), cell(strings.Join(pod.Cards, ",")),
 			memoryBar(pod.Holding, pod.Granted.MemoryMiB), usedMemory(pod.Holding),
-			cell(output.Size(pod.Granted.MemoryMiB)), cell(idle), cores(pod.Holding), enforcement(pod), cell(cmp.Or(pod.Queue, unknown)),
+			cell(output.Size(pod.Granted.MemoryMiB)), cell(idle), cores(pod.Holding), unused(pod), enforcement(pod), cell(cmp.Or(pod.Queue, unknown)),
 		}
 	})
 	var unscaled []string
@@ -74,6 +78,18 @@ func (p Pods) Describe(text *output.Text) {
 	if len(unscaled) > 0 {
 		text.Line(output.Warning.Of("These may hold a multiple of the memory shown, since you may not read Volcano's memory factor: %s", output.Some(unscaled)))
 	}
+}
+
+// unused says for how long the pod has used none of its cards, and what its queue makes of that.
+func unused(pod *overview.Pod) output.Span {
+	text := duration.HumanDuration(time.Duration(pod.UnusedSeconds) * time.Second)
+	if pod.Used == nil {
+		text = unknown
+	}
+	if pod.IdleReason != "" {
+		return output.Warning.Of("%s [%s]", text, pod.IdleReason)
+	}
+	return cell(text)
 }
 
 func enforcement(pod *overview.Pod) output.Span {

@@ -71,6 +71,7 @@ func (q *inquiry) explainPlaced(pod *corev1.Pod) {
 			say(&q.Holds, "or a multiple of that memory, since you may not read Volcano's memory factor")
 		}
 	}
+	q.explainIdle(pod)
 	if _, err := overview.GrantOf(pod); err != nil && len(overview.Needs(pod)) > 0 {
 		say(&q.Obstacles, "it has no valid grant, so the device plugin refuses it: %v", err)
 		say(&q.Help, "Create the pod again without spec.nodeName, so that Kerf places it.")
@@ -132,6 +133,9 @@ func holding(tenant *overview.Tenant) string {
 	}
 	if tenant.Used != nil {
 		text += fmt.Sprintf(", uses %s and %s", roughly(tenant.Used.MemoryMiB), units.Count(tenant.Used.Cores, "core"))
+	}
+	if unused := time.Duration(tenant.UnusedSeconds) * time.Second; unused >= time.Minute {
+		text += ", and has been unused for " + duration.HumanDuration(unused)
 	}
 	return text
 }

@@ -81,6 +81,7 @@ func collectContainer(s series, card *report.Card, container *report.Container) 
 	}
 	s.set(metrics.ContainerMemoryUsed, float64(container.Use.MemoryBytes))
 	s.setIfMeasured(metrics.ContainerCoresUsed, cores(container.Use))
+	s.set(metrics.ContainerUnused, container.Unused.Seconds())
 	s.flag(metrics.ContainerOverGrant, container.OverGrant())
 	s.flag(metrics.ContainerUnlimited, container.Unlimited())
 	if enforcement := container.Enforcement(); enforcement != "" {

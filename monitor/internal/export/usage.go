@@ -37,6 +37,7 @@ func cardUsage(card *report.Card) api.CardUsage {
 			Container:          container.Container,
 			MemoryUsedBytes:    container.Use.MemoryBytes,
 			CoresUsed:          container.Use.Cores,
+			UnusedSeconds:      int64(container.Unused.Seconds()),
 			Unlimited:          container.Unlimited(),
 			Ungranted:          container.Ungranted(),
 			OverGrant:          container.OverGrant(),

@@ -15,7 +15,7 @@ import (
 // With an inventory that cannot be read, it returns the error beside a node with no cards.
 func New(node *corev1.Node, pods []*corev1.Pod) (*Node, error) {
 	inventory, err := api.InventoryOf(node)
-	report := &Node{Name: node.Name, Labels: node.Labels, Simulated: inventory.Simulated, Pods: pods}
+	report := &Node{Name: node.Name, UID: node.UID, Labels: node.Labels, Simulated: inventory.Simulated, Pods: pods}
 	cards := map[string]*Card{}
 	cordoned, _ := api.CordonsOf(node, inventory)
 	for _, card := range inventory.Cards {

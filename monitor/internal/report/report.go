@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kerf-sh/kerf/api"
 	"github.com/kerf-sh/kerf/internal/attribution"
@@ -17,6 +18,7 @@ import (
 // A Node is the report on one node's cards.
 type Node struct {
 	Name      string
+	UID       types.UID
 	Labels    map[string]string
 	Simulated bool
 	Cards     []*Card
@@ -52,6 +54,8 @@ type Container struct {
 	// ID is the runtime's name for the container's latest run.
 	ID  string
 	Use Use
+	// Unused is how long its pod has used none of its cards, as package idle counts that.
+	Unused time.Duration
 	// Limited counts the processes in which the limiter is active.
 	Limited   int
 	Throttled time.Duration

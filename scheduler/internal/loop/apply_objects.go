@@ -37,6 +37,8 @@ func (l *Loop) applyObject(ctx context.Context, o object) {
 		}
 	case claimKind:
 		l.applyClaim(o.key)
+	case idleReportKind:
+		l.applyIdleReport(o.key)
 	case sliceKind:
 		l.claims.SlicesChanged()
 		l.allocator.Reconsider()

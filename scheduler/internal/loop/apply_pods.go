@@ -23,6 +23,8 @@ type entry struct {
 	sequence uint64
 	// lingers says that it has ended, and its devices have yet to be taken back.
 	lingers bool
+	// idleStage is what its owner was last told.
+	idleStage allocator.IdleStage
 	// waiting is nil once the pod has been seen on a node.
 	*waiting
 }
@@ -72,6 +74,7 @@ func (l *Loop) applyPod(uid types.UID, digest *podwatch.Digest) {
 	}
 	e.digest = digest
 	e.subject.Update(digest.Pod)
+	l.checkIdleCondition(e)
 	switch {
 	case digest.Pending == nil:
 		l.stopWaiting(e)
@@ -89,6 +92,7 @@ func (l *Loop) applyPod(uid types.UID, digest *podwatch.Digest) {
 func (l *Loop) forget(e *entry) {
 	l.stopWaiting(e)
 	l.followNamespace(e, false)
+	l.setIdleStage(e, allocator.NotIdle)
 	l.allocator.RemovePod(string(e.digest.UID))
 	delete(l.entries, e.digest.UID)
 }
@@ -97,6 +101,7 @@ func (l *Loop) forget(e *entry) {
 func (l *Loop) offer(e *entry) {
 	spec, pending := e.digest.Allocation, e.digest.Pending
 	spec.Object, spec.Sequence, spec.Terminating = e, e.sequence, spec.Terminating || e.lingers
+	spec.Unused = l.unusedFor(e)
 	if pending != nil && (e.binding != nil || e.benched) {
 		return
 	}

@@ -75,8 +75,11 @@ func (l *Loop) evictPod(ctx context.Context, pod *corev1.Pod, eviction allocator
 		l.metrics.evictions.WithLabelValues(string(cause)).Inc()
 		l.metrics.lostTime.WithLabelValues(string(cause)).Add(eviction.CardSeconds)
 		reason := "Preempted"
-		if cause == allocator.BrokenGang {
+		switch cause {
+		case allocator.BrokenGang:
 			reason = "GangReleased"
+		case allocator.IdleTimeout, allocator.IdleYield:
+			reason = api.ReasonEvictedAsIdle
 		}
 		l.recordLater(podReference(pod), corev1.EventTypeWarning, reason, eviction.Message)
 	case !apierrors.IsNotFound(err):

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
 	"github.com/kerf-sh/kerf/allocator"
@@ -55,6 +56,8 @@ type Loop struct {
 	synced   chan struct{}
 	upgrades gpuoperator.Upgrades
 
+	idleWatch cache.SharedIndexInformer
+
 	// The rest belongs to Lead's goroutine.
 	allocator *allocator.Allocator
 	rules     *rules.Rules
@@ -72,6 +75,8 @@ type Loop struct {
 	workers     sync.WaitGroup
 	// unknownCordons holds, by node, the entries that have been warned of.
 	unknownCordons map[string][]string
+	// idleReports is by node.
+	idleReports map[string]*idleReport
 }
 
 // New makes no request of the cluster.
@@ -80,13 +85,16 @@ func New(ctx context.Context, config Config) (*Loop, error) {
 		Config: config, inbox: newInbox(), synced: make(chan struct{}),
 		entries: map[types.UID]*entry{}, byNamespace: map[string]map[*entry]struct{}{},
 		nodes: map[string]allocator.Node{}, groups: map[string]allocator.Group{}, queues: map[string]allocator.Queue{},
-		unknownCordons: map[string][]string{},
+		unknownCordons: map[string][]string{}, idleReports: map[string]*idleReport{},
 	}
 	var err error
 	if l.metrics, err = newMetrics(config.Metrics); err != nil {
 		return nil, err
 	}
 	if l.objects, err = watchObjects(config.Client, config.Dynamic, l.inbox); err != nil {
+		return nil, err
+	}
+	if l.idleWatch, err = l.watchIdleReports(); err != nil {
 		return nil, err
 	}
 	if err = l.followDriverUpgrades(); err != nil {
@@ -114,6 +122,7 @@ func New(ctx context.Context, config Config) (*Loop, error) {
 func (l *Loop) Watch(ctx context.Context) {
 	var running sync.WaitGroup
 	running.Go(func() { l.pods.Run(ctx) })
+	running.Go(func() { l.idleWatch.RunWithContext(ctx) })
 	l.objects.start(ctx)
 	select {
 	case <-l.pods.Synced():
@@ -205,6 +214,9 @@ func (l *Loop) decide(ctx context.Context) time.Time {
 	batches := claimBatches(decisions.Placements)
 	for _, placement := range decisions.Placements {
 		l.bind(placement, batches[placement.Pod.Group])
+	}
+	for _, notice := range decisions.IdleNotices {
+		l.tellIdle(notice)
 	}
 	l.evict(ctx, decisions.Nominations, decisions.Evictions)
 	for _, survivor := range decisions.Survivors {

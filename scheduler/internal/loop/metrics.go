@@ -21,6 +21,7 @@ type metrics struct {
 	podWait, bindLatency, gangWait prometheus.Histogram
 	rounds                         *prometheus.HistogramVec
 	leading                        atomic.Bool
+	idlePods                       [allocator.Idle + 1]atomic.Int64
 	cluster                        atomic.Pointer[clusterMetrics]
 }
 
@@ -51,6 +52,10 @@ func newMetrics(registry prometheus.Registerer) (*metrics, error) {
 		evictions: counter(defined.Evictions, string(allocator.Preemption), string(allocator.Reclaim), string(allocator.BrokenGang), causeDriverUpgrade),
 		lostTime:  counter(defined.LostTime, string(allocator.Preemption), string(allocator.Reclaim), string(allocator.BrokenGang)),
 		podWait:   histogram(defined.SchedulingLatency, 24), bindLatency: histogram(defined.BindLatency, 15), gangWait: histogram(defined.GangWait, 24),
+	}
+	for _, cause := range []allocator.Cause{allocator.IdleTimeout, allocator.IdleYield} {
+		m.evictions.WithLabelValues(string(cause))
+		m.lostTime.WithLabelValues(string(cause))
 	}
 	d := defined.RoundDuration
 	m.rounds = prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: d.Name, Help: d.Help, Buckets: prometheus.ExponentialBuckets(0.0001, 4, 10)}, d.Labels)
@@ -102,6 +107,8 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	gauge(defined.OldestGangWait, oldest.Seconds())
 	gauge(defined.FragmentedMemory, float64(cluster.fragmentedMiB*api.MiB))
 	gauge(defined.KeptMemory, float64(cluster.Kept[allocator.CardMemoryMiB]*api.MiB))
+	gauge(defined.IdlePods, float64(m.idlePods[allocator.IdleSoon].Load()), "soon")
+	gauge(defined.IdlePods, float64(m.idlePods[allocator.Idle].Load()), "idle")
 	for _, queue := range cluster.Queues {
 		collectQueue(gauge, queue, cluster.Capacity)
 	}

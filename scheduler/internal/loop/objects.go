@@ -27,6 +27,7 @@ const (
 	queueKind
 	priorityClassKind
 	claimKind
+	idleReportKind
 	// sliceKind stands for every ResourceSlice.
 	sliceKind
 	// ruleKind stands for volumes, disruption budgets and the like, which are read only when a pod is tried.

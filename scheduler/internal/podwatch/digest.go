@@ -22,6 +22,8 @@ type Digest struct {
 	// Phase and Ready are those of a bound pod, by which disruption budgets may not apply to it.
 	Phase corev1.PodPhase
 	Ready bool
+	// ShowsIdle says that a bound pod has the condition api.ConditionIdle.
+	ShowsIdle bool
 	// Nominee says that the pod is another scheduler's, which is making room for it. It counts as on that node already.
 	Nominee bool
 	// Pending is nil once the pod has a node, and for a nominee.
@@ -45,7 +47,7 @@ func digest(pod *corev1.Pod, dialects compat.Options) *Digest {
 		if api.Finished(pod) && (!spec.Succeeded || spec.Group == "") {
 			return nil
 		}
-		bound := &Digest{Pod: rules.Slim(pod), Allocation: spec, Queued: queued, Phase: pod.Status.Phase}
+		bound := &Digest{Pod: rules.Slim(pod), Allocation: spec, Queued: queued, Phase: pod.Status.Phase, ShowsIdle: api.IdleCondition(pod) != nil}
 		for _, condition := range pod.Status.Conditions {
 			bound.Ready = bound.Ready || condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
 		}

@@ -7,4 +7,6 @@ kind: ClusterRole
 metadata: {{- include "kerf.clusterMetadata" $self | nindent 2 }}
 rules:
   - {apiGroups: [""], resources: [pods, nodes], verbs: [list, watch]}
+  # policies/idle-reports.yaml narrows this to the report of the monitor's own node.
+  - {apiGroups: [kerf.sh], resources: [idlereports], verbs: [create, patch, delete]}
 {{- end }}

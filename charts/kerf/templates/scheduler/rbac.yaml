@@ -14,6 +14,7 @@ rules:
   - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [get, list, watch]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, list, watch]}
   - {apiGroups: [kerf.sh], resources: [podgroups, queues], verbs: [get, list, watch]}
+  - {apiGroups: [kerf.sh], resources: [idlereports], verbs: [list, watch]}
   - {apiGroups: [kerf.sh], resources: [podgroups/status, queues/status], verbs: [patch]}
   - {apiGroups: [kerf.sh], resources: [queuereports], verbs: [list, create, patch, delete]}
   - {apiGroups: [""], resources: [pods/binding, pods/eviction], verbs: [create]}

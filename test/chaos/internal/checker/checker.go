@@ -32,6 +32,8 @@ type Queue struct {
 // A Tally is what the history has held so far.
 type Tally struct {
 	Versions, Created, Bound, Gangs int
+	// Idle counts the times that a pod was warned of its unused cards.
+	Idle int
 	// PartialGangs counts the times that a gang stayed below its minimum for over a second.
 	PartialGangs   int
 	LongestPartial time.Duration
@@ -104,6 +106,9 @@ func (c *Checker) Observe(name string, object *corev1.Pod) {
 		c.checkGangExists(now)
 		c.checkRack(now)
 		c.checkDevice(now)
+	}
+	if now.toldIdle && !before.toldIdle {
+		c.checkIdle(now)
 	}
 	c.reviewGang(now)
 }

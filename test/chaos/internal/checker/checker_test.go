@@ -63,6 +63,8 @@ func (p pod) told(message string) pod {
 
 func failed(p *corev1.Pod)      { p.Status.Phase = corev1.PodFailed }
 func terminating(p *corev1.Pod) { p.DeletionTimestamp = &metav1.Time{} }
+func unused(p *corev1.Pod)      { p.Annotations[checker.AnnotationUnused] = "true" }
+func warned(p *corev1.Pod)      { p.Status.Conditions = []corev1.PodCondition{{Type: "kerf.sh/idle"}} }
 func twoCPUs(p *corev1.Pod) {
 	p.Spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("2")}
 }
@@ -97,6 +99,10 @@ func TestFindsEachKindOfFaultAndNoOther(t *testing.T) {
 		"a pod with no reason":  {[]pod{ask("huge", 2000, 0)}, "no reason"},
 		"room held for another": {[]pod{ask("huge", 2000, 0).told("room is being held for it"), small.told("room is being held for huge")}, ""},
 		"room held for nobody":  {[]pod{small.told("room is being held for huge")}, "small fits"},
+
+		"an idle pod":               {[]pod{big.with(unused).on("a").with(warned)}, ""},
+		"a busy pod taken for idle": {[]pod{big.on("a").with(warned)}, "though big uses"},
+		"a busy gang's idle member": {[]pod{big.ofGang(2), other.ofGang(2), big.ofGang(2).on("a"), other.ofGang(2).with(unused).on("b").with(warned)}, "though big uses"},
 
 		"quota held for another":       {[]pod{big.in("child").on("a"), other.in("parent").told("no"), underHold}, ""},
 		"quota held for nobody":        {[]pod{big.in("child").on("a"), underHold}, "small fits"},

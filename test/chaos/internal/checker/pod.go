@@ -22,6 +22,8 @@ type Pod struct {
 	GangSize    int
 	// Staged says that it needs room for one more like itself to start. Claims says that it needs a device.
 	InOneRack, Staged, Claims bool
+	// Unused says that it never uses its cards, and toldIdle that the scheduler has warned it of that.
+	Unused, toldIdle bool
 
 	Node                  string
 	Shares                []Share
@@ -63,6 +65,7 @@ func read(object *corev1.Pod) Pod {
 	}
 	p.InOneRack, p.Staged = object.Annotations["kerf.sh/topology-required"] != "", object.Annotations["kerf.sh/min-resources"] != ""
 	p.Claims = len(object.Spec.ResourceClaims) > 0
+	p.Unused, p.toldIdle = object.Annotations[AnnotationUnused] != "", toldIdle(object)
 	p.GangSize, _ = strconv.Atoi(object.Annotations[AnnotationGangSize]) // A pod on its own has none.
 	for _, condition := range object.Status.Conditions {
 		if condition.Type == corev1.PodScheduled {
