@@ -13,12 +13,6 @@ type (
 	Node = ledger.NodeSpec
 	// Card describes a card.
 	Card = device.Spec
-	// MIGSpec says how a card in MIG mode can be cut into instances.
-	MIGSpec = device.MIGSpec
-	// Profile is a size of instance.
-	Profile = device.Profile
-	// Instance is a profile at a place on a card.
-	Instance = device.Instance
 	// Host is an amount of everything on a node but its cards.
 	Host = ledger.Host
 	// Demand is all that decides where a pod fits, apart from its relations to other pods.

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -81,6 +82,16 @@ func (c MIGCard) Offers(instance MIGInstance) bool {
 	profile, found := c.Profile(instance.Profile)
 	return found && profile.Size == instance.Size && slices.Contains(profile.Starts, instance.Start) &&
 		(!c.Fixed || slices.Contains(c.Instances, instance))
+}
+
+// Closes says why a slice of the instance is closed, or returns "".
+func (c MIGCard) Closes(instance MIGInstance) string {
+	for _, place := range c.Closed {
+		if instance.Overlaps(place.Start, place.Size) {
+			return cmp.Or(place.Reason, "no reason is given")
+		}
+	}
+	return ""
 }
 
 // Slices returns how many memory slices the card has.

@@ -26,7 +26,10 @@ func (o Options) hami() translator {
 	words := o.hamiVocabulary()
 	return translator{
 		schedulers: []string{"hami-scheduler"},
-		marks:      func(pod *corev1.Pod) bool { return pod.Labels[hamiOptOut] != "ignore" && words.marks(pod) },
+		marks: func(pod *corev1.Pod) bool {
+			return pod.Labels[hamiOptOut] != "ignore" && (words.marks(pod) || namesMIG(pod))
+		},
+		readsMIG: true,
 		translate: func(t *translation) {
 			for container := range api.Containers(t.pod) {
 				if _, ok := amount(container, hamiPriority); ok {

@@ -34,6 +34,7 @@ func (o Options) kai() translator {
 	return translator{
 		schedulers: []string{kaiScheduler},
 		marks:      func(*corev1.Pod) bool { return false },
+		readsMIG:   true,
 		translate: func(t *translation) {
 			o.kaiShares(t)
 			t.kaiGang()

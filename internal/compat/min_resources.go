@@ -20,6 +20,8 @@ func (o Options) setMinResources(g *Group, namespace string, foreign corev1.Reso
 		switch {
 		case name == api.ResourceMemoryPercentage || slices.ContainsFunc(o.vocabularies(), func(v vocabulary) bool { return name == v.percentage }):
 			byPercentage = true
+		case isMIG(name) && o.Renames(name):
+			g.warn("%s in minResources is not counted: each member's own request is", name)
 		case amount.IsZero() || name == corev1.ResourcePods || name == hamiPriority || isQuotaKey(name):
 		case name == api.ResourceMemory && amount.CmpInt64(v1alpha1.SmallestMemoryTotal) < 0:
 			counted[name] = *resource.NewQuantity(amount.Value()*api.MiB, resource.BinarySI)

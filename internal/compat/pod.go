@@ -20,6 +20,8 @@ type translator struct {
 	// place is nil for a dialect with no gangs or queues.
 	place     func(*corev1.Pod) place
 	translate func(*translation)
+	// readsMIG says that its users ask for instances by NVIDIA's resources.
+	readsMIG bool
 }
 
 // A place is where a running pod belongs: the foreign names of its group and role, and Kerf's name for its queue.
@@ -92,6 +94,9 @@ func (o Options) Pod(pod *corev1.Pod, inherited map[string]string) (Result, erro
 	t := &translation{pod: pod.DeepCopy(), inherited: inherited}
 	for _, dialect := range spoken {
 		dialect.translate(t)
+	}
+	if slices.ContainsFunc(spoken, func(dialect translator) bool { return dialect.readsMIG }) {
+		t.instances()
 	}
 	if err := errors.Join(t.faults...); err != nil {
 		return Result{}, err

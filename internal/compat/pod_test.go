@@ -133,8 +133,8 @@ func TestMarkersBecomeKerfsOwn(t *testing.T) {
 func TestWhatCannotBeHonouredIsRefusedByName(t *testing.T) {
 	const app = "labels: {applicationId: app}, "
 	for _, c := range []struct{ metadata, limits, want string }{
-		{"annotations: {volcano.sh/vgpu-mode: mig}", volcanoCard, "volcano.sh/vgpu-mode"},
-		{"annotations: {nvidia.com/vgpu-mode: 'mig,mps'}", hamiCard, "nvidia.com/vgpu-mode"},
+		{"annotations: {volcano.sh/vgpu-mode: mps}", volcanoCard, "volcano.sh/vgpu-mode"},
+		{"annotations: {nvidia.com/vgpu-mode: mps}", hamiCard, "nvidia.com/vgpu-mode"},
 		{"annotations: {hami.io/gpu-scheduler-policy: binpak}", hamiCard, `did you mean "binpack"`},
 		{"annotations: {nvidia.com/use-gputype: A100, kerf.sh/card-models: T4}", hamiCard, "nvidia.com/use-gputype means kerf.sh/card-models"},
 		{"", volcanoCard + ", volcano.sh/vgpu-memory-percentage: 0", "volcano.sh/vgpu-memory-percentage is 0"},
@@ -195,7 +195,7 @@ func TestPodsThatAreNotOursAreLeftAlone(t *testing.T) {
 		"a third scheduler":       {all(), pod(t, "", hamiCard, "schedulerName: koord-scheduler")},
 		"a scheduler that is off": {withFlags(t, "--compat=hami"), pod(t, "", hamiCard, "schedulerName: volcano")},
 		"opted out":               {all(), pod(t, "labels: {hami.io/webhook: ignore}", hamiCard, "")},
-		"no card":                 {all(), pod(t, "labels: {applicationId: a}", "nvidia.com/gpu: 0, nvidia.com/mig-1g.5gb: 1", "")},
+		"no card":                 {all(), pod(t, "labels: {applicationId: a}", "nvidia.com/gpu: 0, nvidia.com/mig-1g.5gb: 0", "")},
 	} {
 		before := c.pod.DeepCopy()
 		assert.Empty(t, translate(t, c.options, c.pod), name)

@@ -76,7 +76,8 @@ func (o Options) DeviceResources() []corev1.ResourceName {
 
 // AsksForCards reports whether the container does so in the words of an enabled dialect.
 func (o Options) AsksForCards(container *corev1.Container) bool {
-	return slices.ContainsFunc(o.vocabularies(), func(v vocabulary) bool { return v.mentionedBy(container) })
+	return slices.ContainsFunc(o.vocabularies(), func(v vocabulary) bool { return v.mentionedBy(container) }) ||
+		(o.Enabled(HAMi) || o.Enabled(KAI)) && len(migNames(container)) > 0
 }
 
 func (v vocabulary) names() []corev1.ResourceName {

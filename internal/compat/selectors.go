@@ -14,6 +14,7 @@ const (
 	avoidModels = "nvidia.com/nouse-gputype"
 
 	libraryMode       = "hami-core"
+	migMode           = "mig"
 	libraryCorePolicy = "GPU_CORE_UTILIZATION_POLICY"
 )
 
@@ -36,10 +37,14 @@ func (t *translation) uuids(foreign, key string) {
 	t.setAnnotation(key, strings.Join(commalist.Split(t.annotation(foreign)), ","), foreign)
 }
 
-// mode refuses a pod that insists on another way to share than by a library.
+// mode carries over the ways of sharing that a pod accepts. It gets an instance only if it does not accept a library.
 func (t *translation) mode(foreign string) {
-	if modes := commalist.Split(t.annotation(foreign)); len(modes) > 0 && !slices.Contains(modes, libraryMode) {
-		t.refuse("annotation %s is %q, but Kerf has no MIG or MPS mode: remove it, or write %s", foreign, strings.Join(modes, ","), libraryMode)
+	switch modes := commalist.Split(t.annotation(foreign)); {
+	case len(modes) == 0 || slices.Contains(modes, libraryMode):
+	case slices.Contains(modes, migMode):
+		t.setAnnotation(api.AnnotationIsolation, api.IsolationMIG, foreign)
+	default:
+		t.refuse("annotation %s is %q, but Kerf has no such mode: remove it, or write %s or %s", foreign, strings.Join(modes, ","), libraryMode, migMode)
 	}
 }
 

@@ -79,7 +79,7 @@ func (o Options) limit(queue *Queue, field string, foreign corev1.ResourceList) 
 
 // Renames reports whether translation takes the resource out of pods.
 func (o Options) Renames(name corev1.ResourceName) bool {
-	return slices.ContainsFunc(o.vocabularies(), func(v vocabulary) bool { return slices.Contains(v.names(), name) })
+	return slices.ContainsFunc(o.vocabularies(), func(v vocabulary) bool { return slices.Contains(v.names(), name) }) || o.Enabled(HAMi) && isMIG(name)
 }
 
 // VolcanoTotals writes a queue's amounts as Volcano does.
@@ -116,6 +116,10 @@ func (o Options) QuotaQueue(namespace string, quotas []corev1.ResourceQuota) (qu
 	for _, quota := range quotas {
 		for _, key := range slices.Sorted(maps.Keys(quota.Spec.Hard)) {
 			bare := corev1.ResourceName(strings.TrimPrefix(strings.TrimPrefix(string(key), "requests."), "limits."))
+			if isMIG(bare) && here.Renames(bare) {
+				sources = append(sources, quota.Name)
+				queue.warn("ResourceQuota %s: %s no longer binds: limit %s instead", quota.Name, key, here.hamiVocabulary().memory)
+			}
 			for _, v := range here.vocabularies() {
 				if slices.Contains(v.names(), bare) {
 					sources = append(sources, quota.Name)

@@ -31,7 +31,7 @@ func TestAVolcanoPodGetsItsShareInTheDefaultQueue(t *testing.T) {
 	assert.Equal(t, "default", grant.Queue)
 	assert.Empty(t, m.Warnings())
 
-	_, err := m.Submit(user.Pod("annotations: {volcano.sh/vgpu-mode: mig}", "volcano.sh/vgpu-number: 1", "schedulerName: volcano"))
+	_, err := m.Submit(user.Pod("annotations: {volcano.sh/vgpu-mode: mps}", "volcano.sh/vgpu-number: 1", "schedulerName: volcano"))
 	assert.ErrorContains(t, err, "volcano.sh/vgpu-mode")
 }
 

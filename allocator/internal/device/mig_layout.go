@@ -182,6 +182,11 @@ func (c *Card) PlacesFor(asks ...*Ask) iter.Seq[*Place] {
 	}
 }
 
+// InstanceAt returns the ask's share at one of a card's places.
+func (a *Ask) InstanceAt(card *Card, place *Place) Share {
+	return Share{a.Container, a.RunsAlone, card.Spec.UUID, place.MemoryMiB, place.Cores, place.instance()}
+}
+
 // room rates what could still be cut outside some slices: each free place counts by the square of its memory.
 // So room for one large instance outweighs the same room in small ones.
 func (l *Layout) room(outside Slices) (sum int64) {

@@ -198,7 +198,7 @@ func (s *Search) CutCosts(rater Rater) (sum Cost) {
 }
 
 func (s *Search) cutShare(ask *Ask, cut *Cut) Share {
-	return Share{ask.Container, ask.RunsAlone, s.Inventory.Cards[cut.Card].Spec.UUID, cut.Share.MemoryMiB, cut.Share.Cores, cut.place.instance()}
+	return ask.InstanceAt(&s.Inventory.Cards[cut.Card], cut.place)
 }
 
 func (s *Search) cutShares() (shares []Share) {

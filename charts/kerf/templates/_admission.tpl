@@ -71,7 +71,7 @@
 {{ $lists }}.exists(list, list.exists(name, name.matches('^volcano[.]sh/v?gpu'))))
 {{- else if eq .dialect "hami" -}}
 {{ $scheduler }} == 'hami-scheduler' || {{ $keys }}[0][?'hami.io/webhook'].orValue('') != 'ignore' &&
-{{ $lists }}.exists(list, list.exists(name, name == '{{ include "kerf.hamiNumber" .root }}' ? string(list[name]) != '0' :
+{{ $lists }}.exists(list, list.exists(name, name == '{{ include "kerf.hamiNumber" .root }}' || name.startsWith('nvidia.com/mig-') ? string(list[name]) != '0' :
   name in {{ .root.Values.compat.hami.resourceNames | default dict | values | sortAlpha | toJson }} || name.matches('^nvidia[.]com/gpu-?[mcMC]'))))
 {{- else if eq .dialect "coscheduling" -}}
 {{ $scheduler }} == 'scheduler-plugins-scheduler' || has({{ .pod }}.spec.schedulingGroup) ||
@@ -139,7 +139,7 @@ matchConditions:
 
 {{/* The labels and annotations that may be said once, on a workload, as a list in CEL. */}}
 {{- define "kerf.marks" -}}
-['kerf.sh/min-member', 'kerf.sh/queue', 'kerf.sh/pod-group', 'kerf.sh/task-group', 'kerf.sh/topology-required', 'kerf.sh/topology-preferred']
+['kerf.sh/min-member', 'kerf.sh/queue', 'kerf.sh/pod-group', 'kerf.sh/task-group', 'kerf.sh/topology-required', 'kerf.sh/topology-preferred', 'kerf.sh/isolation']
 {{- end }}
 
 {{/* The operators' kinds that the webhook reads, in YAML. */}}

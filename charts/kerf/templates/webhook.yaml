@@ -69,7 +69,7 @@ webhooks:
       {{- end }}
   {{- $stems := list "kerf.sh/" }}
   {{- if has "volcano" $dialects }}{{ $stems = append $stems "volcano.sh/vgpu" }}{{ end }}
-  {{- if has "hami" $dialects }}{{ $stems = concat $stems (list "nvidia.com/gpu") (.Values.compat.hami.resourceNames | default dict | values | sortAlpha) }}{{ end }}
+  {{- if has "hami" $dialects }}{{ $stems = concat $stems (list "nvidia.com/gpu" "nvidia.com/mig-") (.Values.compat.hami.resourceNames | default dict | values | sortAlpha) }}{{ end }}
   {{- $onCards := printf "object.?spec.?hard.orValue({}).exists(key, %s.exists(stem, key.contains(stem)))" (toJson $stems) }}
   - {{ include "kerf.webhook" (dict "root" . "name" "quotas" "path" "/objects" "onFailure" "Ignore" "match" $onCards) | indent 4 | trim }}
     rules:

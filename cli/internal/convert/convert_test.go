@@ -92,7 +92,7 @@ func TestANamespacesQueueBecomesItsLabel(t *testing.T) {
 func TestAnObjectThatCannotBeConvertedIsLeftAsItWasAndNamed(t *testing.T) {
 	const group = "apiVersion: scheduling.volcano.sh/v1beta1\nkind: PodGroup\nmetadata:\n  name: a\nspec:\n  minMember: 2\n"
 	for text, want := range map[string]string{
-		strings.Replace(hamiPod, "hami.io/gpu-scheduler-policy: spread", "nvidia.com/vgpu-mode: mig", 1): "nvidia.com/vgpu-mode",
+		strings.Replace(hamiPod, "hami.io/gpu-scheduler-policy: spread", "nvidia.com/vgpu-mode: mps", 1): "nvidia.com/vgpu-mode",
 		strings.Replace(group, "PodGroup", "podgroup", 1):                                                `did you mean "PodGroup"`,
 		strings.Replace(group, "name: a", "name: Équipe", 1):                                             "metadata.name",
 		strings.Replace(group, ": 2", `: "2"`, 1):                                                        "minMember must be a whole number, with no quotes",

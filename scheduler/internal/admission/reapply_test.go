@@ -52,6 +52,7 @@ func rewrittenPods() (manifests []string) {
 			{name: other, image: none, env: [{name: A}, {name: B}]}]`},
 		{limits: "nvidia.com/gpu: 1"},
 		{limits: "nvidia.com/gpu: 2, nvidia.com/gpumem-percentage: 25", metadata: "annotations: {nvidia.com/use-gputype: A100}"},
+		{limits: "nvidia.com/mig-2g.10gb: 1"},
 		{limits: "volcano.sh/vgpu-number: 1, volcano.sh/vgpu-memory: 3000", spec: "schedulerName: volcano"},
 		{metadata: "annotations: {scheduling.k8s.io/group-name: job}", spec: "schedulerName: volcano"},
 	} {

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -148,7 +149,7 @@ func (b *binder) send(ctx context.Context, job *binding) {
 		return
 	}
 	// A binding may have waited long in the queue, or for its volumes, and `kerf drain` relies on none coming late.
-	if err := b.objects.checkCordons(job.grant); err != nil {
+	if err := cmp.Or(b.objects.checkCordons(job.grant), b.objects.checkPlaces(job.grant)); err != nil {
 		b.abandon(ctx, job, err)
 		return
 	}

@@ -14,7 +14,7 @@ func (l *Loop) warnOfUnknownCordons(node *corev1.Node) {
 	var unknown []string
 	if len(api.CordonEntries(node)) > 0 {
 		// Until the device plugin has published the cards, no entry can be judged.
-		if inventory, err := api.InventoryOf(node); err == nil && len(inventory.Cards) > 0 {
+		if inventory, err := api.InventoryOf(node); err == nil && len(inventory.AllCards()) > 0 {
 			_, unknown = api.CordonsOf(node, inventory)
 		}
 	}

@@ -16,7 +16,7 @@ import (
 func usersAnnotations() []string {
 	return []string{
 		api.AnnotationPolicy, api.AnnotationCardModels, api.AnnotationAvoidCardModels, api.AnnotationCardUUIDs,
-		api.AnnotationAvoidCardUUIDs, api.AnnotationMinMember, api.AnnotationStrictCores,
+		api.AnnotationAvoidCardUUIDs, api.AnnotationMinMember, api.AnnotationStrictCores, api.AnnotationIsolation,
 		api.AnnotationTopologyRequired, api.AnnotationTopologyPreferred, api.AnnotationMinResources,
 	}
 }

@@ -85,7 +85,9 @@ func (r Reviewer) rewrite(pod *corev1.Pod) (warnings []string, err error) {
 			return nil, fmt.Errorf("%s is for a group, but the pod is in none: add %s or %s", key, api.AnnotationMinMember, api.LabelPodGroup)
 		}
 	}
-	wantsKerf := len(requests) > 0 || options.MinMember > 0 || pod.Labels[api.LabelPodGroup] != "" || pod.Labels[api.LabelQueue] != ""
+	inGroup := options.MinMember > 0 || pod.Labels[api.LabelPodGroup] != ""
+	warnings = append(warnings, unlikelyIsolation(pod, requests, inGroup)...)
+	wantsKerf := len(requests) > 0 || inGroup || pod.Labels[api.LabelQueue] != ""
 	switch {
 	case !wantsKerf:
 		return warnings, nil

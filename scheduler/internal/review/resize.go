@@ -94,5 +94,8 @@ func describe(requests []api.Request, container string) string {
 	if request.MemoryPercent > 0 {
 		memory = fmt.Sprintf("%d%% of the memory", request.MemoryPercent)
 	}
+	if request.MIG {
+		memory = "a MIG instance with " + memory
+	}
 	return fmt.Sprintf("%s and %s of %s", memory, units.Count(request.Cores, "core"), units.Count(request.Cards, "card"))
 }
