@@ -12,6 +12,8 @@ type Inventory struct {
 	Cards   []Card `json:"cards"`
 	// MIGCards are in a list of their own, so that an earlier scheduler never grants a plain share of one.
 	MIGCards []MIGCard `json:"migCards,omitempty"`
+	// CutsMIG is set if Kerf is to cut the node's cards whenever they are in MIG mode, and some card has that mode.
+	CutsMIG bool `json:"cutsMIG,omitempty"`
 	// Simulated marks cards that do not exist.
 	Simulated bool `json:"simulated,omitempty"`
 	// Unsupported lists the cards that Kerf cannot share, though nothing is wrong with them.

@@ -14,6 +14,9 @@ const (
 	maxProfiles = 64
 )
 
+// ClosedByAnotherOwner is the Reason of a place that holds someone else's instance, on a card that Kerf cuts.
+const ClosedByAnotherOwner = "an instance that Kerf did not make is there"
+
 // A MIGCard is a card in MIG mode. Its shares are instances.
 type MIGCard struct {
 	UUID      string `json:"uuid"`

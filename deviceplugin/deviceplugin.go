@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -21,6 +22,7 @@ import (
 	"github.com/kerf-sh/kerf/deviceplugin/internal/cards"
 	"github.com/kerf-sh/kerf/deviceplugin/internal/cluster"
 	"github.com/kerf-sh/kerf/deviceplugin/internal/handover"
+	"github.com/kerf-sh/kerf/deviceplugin/internal/instances"
 	"github.com/kerf-sh/kerf/deviceplugin/internal/kubelet"
 	"github.com/kerf-sh/kerf/deviceplugin/internal/legacy"
 	"github.com/kerf-sh/kerf/deviceplugin/internal/offer"
@@ -42,13 +44,16 @@ type plugin struct {
 	records   *served.Records
 	store     limiter.Store
 	tracker   *cards.Tracker
+	instances *instances.Keeper
 	planner   handover.Planner
 	slots     *slots.Service
 	endpoint  *kubelet.Endpoint
 	announcer offer.Announcer
 
-	reoffer, republish, resweep trigger
-	surveyed                    atomic.Pointer[offer.Offer]
+	reoffer, republish, resweep, rereview trigger
+	surveyed                              atomic.Pointer[offer.Offer]
+	// enablings maps the UUID of a card that awaits MIG mode to its enabling.
+	enablings sync.Map
 }
 
 // Run serves one node until the context ends.
@@ -68,6 +73,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		p.reoffer.run(p.makeOffer),
 		p.republish.run(p.publish),
 		p.resweep.run(p.sweep),
+		p.rereview.run(p.reviewMIG),
 		p.steer,
 	}
 	for _, name := range options.dialects.DeviceResources() {
@@ -89,7 +95,7 @@ func newPlugin(config *rest.Config, options Options) (p *plugin, err error) {
 	p = &plugin{
 		options: options,
 		store:   limiter.Store{Root: filepath.Join(options.stateDir, "limiter")},
-		reoffer: newTrigger(), republish: newTrigger(), resweep: newTrigger(),
+		reoffer: newTrigger(), republish: newTrigger(), resweep: newTrigger(), rereview: newTrigger(),
 	}
 	if p.pools, err = options.driver.Load(); err != nil {
 		return nil, err
@@ -104,11 +110,14 @@ func newPlugin(config *rest.Config, options Options) (p *plugin, err error) {
 	p.tracker = cards.NewTracker(cards.Config{
 		Open: p.openDriver, File: filepath.Join(options.stateDir, "cards.json"),
 		Interval: options.probeInterval, Recovery: options.recoveryPeriod, Patience: driverPatience,
-		InUse: p.records.InUse, Updated: p.reoffer.pull,
+		InUse: p.records.InUse, Updated: func() { p.reoffer.pull(); p.rereview.pull() },
 	})
-	p.planner = handover.Planner{Driver: options.driver, CDIDirs: options.cdiDirs, Call: p.tracker.Call}
+	if p.instances, err = p.openInstances(); err != nil {
+		return nil, fmt.Errorf("--state-dir: %w", err)
+	}
+	p.planner = handover.Planner{Driver: options.driver, CDIDirs: options.cdiDirs, NodesDir: filepath.Join(options.stateDir, "nvidia-caps"), Call: p.tracker.Call}
 	p.slots = &slots.Service{
-		Kubelet: kubelet.Dir(options.kubeletDir), View: p.view, Records: p.records, Adopt: options.dialects.Adopt,
+		Kubelet: kubelet.Dir(options.kubeletDir), View: p.view, Records: p.records, Instances: p.instances, Adopt: options.dialects.Adopt,
 		Timeout: options.allocateTimeout, Store: p.store, LimiterOffNamespaces: options.limiterOffNamespaces,
 	}
 	if options.limiter {

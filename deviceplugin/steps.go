@@ -5,10 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"reflect"
+	"slices"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/kerf-sh/kerf/deviceplugin/internal/handover"
+	"github.com/kerf-sh/kerf/deviceplugin/internal/instances"
 	"github.com/kerf-sh/kerf/deviceplugin/internal/offer"
+	"github.com/kerf-sh/kerf/deviceplugin/internal/served"
 	"github.com/kerf-sh/kerf/internal/gpu"
 )
 
@@ -38,17 +44,22 @@ func (p *plugin) makeOffer(ctx context.Context) error {
 	next := offer.Make(offer.Inputs{
 		State: state, Settings: settings, Simulated: p.options.driver.Simulated != "",
 		InUse: p.records.InUse, Cordons: p.options.dialects.Cordons(node), HandOver: p.planner.Plan(ctx, node, settings, state),
+		Layout: p.instances.Layout, Enabling: func(uuid string) error { return p.lastEnabling(uuid).err },
 	})
 	// The cards of the last run are good enough for the kubelet, which will not wait for the driver.
 	if !state.Surveyed {
-		if len(next.Cards) > 0 {
+		if len(next.AllCards()) > 0 {
 			p.slots.SetOffer(&next)
 		}
 		return nil
 	}
 	p.slots.SetOffer(&next)
-	if before := p.surveyed.Swap(&next); before == nil || before.Encode() != next.Encode() {
-		slog.Info("Offering cards", "cards", len(next.Cards), "pool", pool, "simulated", next.Simulated)
+	before := p.surveyed.Swap(&next)
+	if before == nil || before.Encode() != next.Encode() {
+		slog.Info("Offering cards", "cards", len(next.AllCards()), "pool", pool, "simulated", next.Simulated)
+	}
+	if before == nil || !reflect.DeepEqual(before.Settings, settings) {
+		p.rereview.pull()
 	}
 	p.announcer.Announce(node, next)
 	p.republish.pull()
@@ -68,7 +79,15 @@ func (p *plugin) sweep(ctx context.Context) error {
 		return ctx.Err()
 	}
 	defer p.reoffer.pull() // Slots and cards may have been kept for the pods that ended.
+	if len(instances.Gone(p.instances.Holders(), p.view.Pods())) > 0 {
+		p.rereview.pull()
+	}
 	if err := p.records.Sweep(ctx, p.view, p.store); err != nil {
+		return err
+	}
+	if err := handover.SweepSpecs(p.options.cdiDirs, func(pod types.UID) bool {
+		return !slices.ContainsFunc(p.records.All(), func(record served.Record) bool { return record.PodUID == pod })
+	}); err != nil {
 		return err
 	}
 	return p.store.Prune(append(p.records.Libraries(), p.slots.Library)...)

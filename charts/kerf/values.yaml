@@ -107,6 +107,10 @@ devicePlugin:
     # How cards reach a container: auto, devices, env, volume-mounts or cdi.
     handOver: auto
     cdiKind: nvidia.com/gpu
+    # Cards in MIG mode: leaveOut, onDemand (Kerf cuts an instance for each share) or existing (someone else cuts them).
+    mig: leaveOut
+    # With onDemand, turn MIG mode on for each card that has it, once the card is idle.
+    enableMIG: false
   # Each has a name, a nodeSelector, any keys of defaults, and perhaps a driverRoot. A node takes the first that matches it.
   pools: []
   extraArgs: []

@@ -82,6 +82,8 @@ func wanted(into any) string {
 	switch into.(type) {
 	case *int64:
 		return "a whole number"
+	case *bool:
+		return "true or false"
 	case *float64:
 		return "a number"
 	case *[]string:

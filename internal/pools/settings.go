@@ -24,6 +24,16 @@ const (
 	CDI          HandOver = "cdi"
 )
 
+// MIG is what Kerf does with the cards that are in MIG mode.
+type MIG string
+
+// OnDemand cuts an instance for each share, and Existing grants those that someone else has cut.
+const (
+	LeaveOut MIG = "leaveOut"
+	OnDemand MIG = "onDemand"
+	Existing MIG = "existing"
+)
+
 const (
 	maxSlotsPerCard = 1000
 	maxOvercommit   = 10
@@ -39,16 +49,20 @@ type Settings struct {
 	CDIKind      string
 	// DriverRoot is the folder of the host in which the driver is installed. If it is empty, the driver is searched for.
 	DriverRoot string
+	MIG        MIG
+	// EnableMIG turns MIG mode on for each card that has it, once the card is idle.
+	EnableMIG bool
 }
 
 func builtIn() Settings {
-	return Settings{SlotsPerCard: 10, MemoryOvercommit: 1, CoresOvercommit: 1, HandOver: Auto, CDIKind: "nvidia.com/gpu"}
+	return Settings{SlotsPerCard: 10, MemoryOvercommit: 1, CoresOvercommit: 1, HandOver: Auto, CDIKind: "nvidia.com/gpu", MIG: LeaveOut}
 }
 
 func (s *Settings) keys() keys {
 	return keys{
 		"slotsPerCard": &s.SlotsPerCard, "memoryOvercommit": &s.MemoryOvercommit, "coresOvercommit": &s.CoresOvercommit,
 		"excludeCards": &s.ExcludeCards, "handOver": &s.HandOver, "cdiKind": &s.CDIKind, "driverRoot": &s.DriverRoot,
+		"mig": &s.MIG, "enableMIG": &s.EnableMIG,
 	}
 }
 
@@ -61,6 +75,16 @@ func (s Settings) Excludes(index int, uuid string) bool {
 
 // CDIDevice returns the card's name in the toolkit's CDI specification.
 func (s Settings) CDIDevice(uuid string) string { return s.CDIKind + "=" + uuid }
+
+func (s Settings) checkMIG() error {
+	switch choices := []MIG{LeaveOut, OnDemand, Existing}; {
+	case !slices.Contains(choices, s.MIG):
+		return spelling.Unknown("mig", s.MIG, choices)
+	case s.EnableMIG && s.MIG != OnDemand:
+		return fmt.Errorf("enableMIG needs mig: %s, but mig is %s: Kerf changes the mode only of cards that it cuts", OnDemand, s.MIG)
+	}
+	return nil
+}
 
 func (s Settings) check() error {
 	switch ways := []HandOver{Auto, Devices, Env, VolumeMounts, CDI}; {
@@ -86,7 +110,7 @@ func (s Settings) check() error {
 			return fmt.Errorf("excludeCards has %q: write a card's index, or its UUID, which starts with GPU-", entry)
 		}
 	}
-	return nil
+	return s.checkMIG()
 }
 
 // isFactor is false for YAML's .nan too.

@@ -43,6 +43,8 @@ func TestBadValuesAreRefusedByName(t *testing.T) {
 		"scheduler.replicas=0":                       "replicas",
 		"scheduler.defaultPolicy=bestfit":            "best-fit",
 		"nodes.driverRoot=run/nvidia":                "driverRoot",
+		"devicePlugin.defaults.mig=dynamic":          "onDemand",
+		"devicePlugin.defaults.enableMIG=true":       "enableMIG needs mig: onDemand",
 		"devicePlugin.defaults.handOver=mounts":      "volume-mounts",
 		"devicePlugin.defaults.memoryOvercommit=0":   "memoryOvercommit",
 		"devicePlugin.pools[0].name=without-a-match": "nodeSelector",

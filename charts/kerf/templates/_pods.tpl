@@ -111,6 +111,10 @@ tolerations: {{- toYaml .tolerations | nindent 2 }}
 {{/* The settings by node pool. The monitor reads them too, for the driver's place. */}}
 {{- define "kerf.nodeConfig" -}}
 {{- $defaults := merge (dict "driverRoot" .Values.nodes.driverRoot) .Values.devicePlugin.defaults -}}
+{{- /* A pod of an earlier release may restart during an upgrade, and would stop at a key that it does not know. */ -}}
+{{- if and (eq ($defaults.mig | default "leaveOut") "leaveOut") (not $defaults.enableMIG) }}
+{{- $defaults = omit $defaults "mig" "enableMIG" }}
+{{- end -}}
 {{ dict "defaults" $defaults "pools" .Values.devicePlugin.pools | toYaml }}
 {{- end }}
 

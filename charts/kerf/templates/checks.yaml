@@ -14,3 +14,11 @@
 {{- end }}
 {{- $_ := set $owners $account $component }}
 {{- end }}
+
+{{- /* A pool takes from the defaults whatever it leaves out. */}}
+{{- range prepend .Values.devicePlugin.pools (dict "name" "defaults") }}
+{{- $settings := $.Values.devicePlugin.defaults }}
+{{- if and (dig "enableMIG" $settings.enableMIG .) (ne (dig "mig" ($settings.mig | default "") .) "onDemand") }}
+{{- fail (printf "devicePlugin: %s: enableMIG needs mig: onDemand, as Kerf changes the mode only of cards that it cuts" .name) }}
+{{- end }}
+{{- end }}

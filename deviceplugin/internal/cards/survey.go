@@ -99,7 +99,7 @@ func (t *Tracker) probe(ctx context.Context, s *session, cards []Card) map[strin
 	var probes sync.WaitGroup
 	failures := map[string]error{}
 	for _, card := range cards {
-		if card.Gone || card.MIG || card.NoMemory {
+		if card.Gone || card.NoMemory {
 			continue
 		}
 		probes.Go(func() {

@@ -85,11 +85,16 @@ func (t *Tracker) Processes(ctx context.Context, uuid string, since time.Time) (
 // Call makes a call that loads the driver by itself. It keeps the driver open meanwhile, gives up when the context
 // ends, and is not repeated under the same key while it hangs.
 func (t *Tracker) Call(ctx context.Context, key string, call func() error) error {
+	return t.Use(ctx, key, func(gpu.Driver) error { return call() })
+}
+
+// Use is Call for the tracker's own driver.
+func (t *Tracker) Use(ctx context.Context, key string, call func(gpu.Driver) error) error {
 	s := t.session.Load()
 	if s == nil {
 		return gpu.ErrNoDriver
 	}
-	_, err := ask(ctx, s, key, func(gpu.Driver) (any, error) { return nil, call() })
+	_, err := ask(ctx, s, key, func(driver gpu.Driver) (any, error) { return nil, call(driver) })
 	return err
 }
 

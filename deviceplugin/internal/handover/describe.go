@@ -27,7 +27,9 @@ type describer struct {
 	host   installation.Host
 	driver installation.Root
 	hook   string
-	call   func(ctx context.Context, key string, call func() error) error
+	// inMIGMode has the UUIDs of such cards.
+	inMIGMode []string
+	call      func(ctx context.Context, key string, call func() error) error
 }
 
 // describe returns what all cards need, and the cards that can be described. The error may come beside them.
@@ -59,7 +61,19 @@ func (d describer) describe(ctx context.Context, uuids []string) (specs.Containe
 			devices = append(devices, described...)
 		}
 	}
+	for i, device := range devices {
+		if slices.Contains(d.inMIGMode, device.Name) {
+			devices[i].ContainerEdits = onlyCardNode(device.ContainerEdits)
+		}
+	}
 	return common, devices, failures
+}
+
+// onlyCardNode leaves out a card's nodes for graphics, which are the whole card's and no instance's.
+func onlyCardNode(edits specs.ContainerEdits) specs.ContainerEdits {
+	return specs.ContainerEdits{DeviceNodes: slices.DeleteFunc(edits.DeviceNodes, func(node *specs.DeviceNode) bool {
+		return !strings.HasPrefix(node.Path, cardNodePrefix)
+	})}
 }
 
 // withLibrary gives each call an nvcdi of its own, since one that hangs on a broken card goes on using it.

@@ -15,7 +15,7 @@ import (
 	"github.com/kerf-sh/kerf/internal/gpu/installation"
 )
 
-const smiPath = "/usr/bin/nvidia-smi"
+const smiPath, cardNodePrefix = "/usr/bin/nvidia-smi", "/dev/nvidia"
 
 // driverFiles are the device nodes and the libraries that a container needs, where no toolkit brings them.
 type driverFiles struct {
@@ -30,8 +30,8 @@ type driverFiles struct {
 func findDriverFiles(host installation.Host, driver installation.Root, known []cards.Card) driverFiles {
 	files := driverFiles{host: host, driver: driver, dev: host.Devices(driver), cards: map[string]string{}}
 	for _, card := range known {
-		if card.Minor != nil && !card.Gone && !card.MIG {
-			files.cards[card.UUID] = fmt.Sprint("/dev/nvidia", *card.Minor)
+		if card.Minor != nil && !card.Gone {
+			files.cards[card.UUID] = fmt.Sprint(cardNodePrefix, *card.Minor)
 		}
 	}
 	return files

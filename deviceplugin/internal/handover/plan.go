@@ -22,6 +22,11 @@ type Plan struct {
 	cdiDirs, cdiDevices []string
 	// specErr says why Kerf's own specification could not be written.
 	specErr error
+
+	// inMIGMode has the UUIDs of the cards that are handed over only with an instance.
+	inMIGMode []string
+	// nodesDir is where Kerf makes the device nodes of instances.
+	nodesDir string
 }
 
 // ownCDI is a way that only `auto` takes.
@@ -60,11 +65,17 @@ func (p Plan) choose(uuids []string, pod *corev1.Pod) choice {
 }
 
 func (p Plan) whyNotCDI(uuids []string) string {
+	if p.toolkit.hook != "" && p.runtime != nil && !p.runtime.cdi {
+		return "CDI is off in containerd"
+	}
+	return p.whyNoSpec(uuids)
+}
+
+// whyNoSpec says why Kerf's own specification lacks one of the cards, if it does.
+func (p Plan) whyNoSpec(uuids []string) string {
 	switch {
 	case p.toolkit.hook == "":
 		return "NVIDIA's container toolkit was not found"
-	case p.runtime != nil && !p.runtime.cdi:
-		return "CDI is off in containerd"
 	case !slices.ContainsFunc(uuids, func(uuid string) bool { return !slices.Contains(p.cdiDevices, ownDevice(uuid)) }):
 		return ""
 	case p.specErr != nil:
@@ -81,6 +92,11 @@ func (p Plan) Describe(uuid string) string {
 
 // Fault says why the card must take no pods: they would never start, or not as they will in a moment.
 func (p Plan) Fault(uuid string) string {
+	if slices.Contains(p.inMIGMode, uuid) {
+		if fault := p.instanceFault(uuid); fault != "" || p.settings.HandOver == pools.CDI {
+			return fault
+		}
+	}
 	switch p.settings.HandOver {
 	case pools.CDI:
 		if name := p.settings.CDIDevice(uuid); !slices.Contains(p.cdiDevices, name) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	pluginapi "k8s.io/kubelet/pkg/apis/deviceplugin/v1beta1"
 
 	"github.com/kerf-sh/kerf/deviceplugin/internal/cards"
 	"github.com/kerf-sh/kerf/internal/gpu"
@@ -49,9 +50,13 @@ func planFor(host installation.Host, way pools.HandOver, runtime *containerd) Pl
 	}
 }
 
-// handed sums an answer up: the variable, then the CDI names, the card's device node and the mounts that name cards.
 func handed(plan Plan, runtimeClass *string) (summary, doubt string) {
 	answer, doubt := plan.Answer(&corev1.Pod{Spec: corev1.PodSpec{RuntimeClassName: runtimeClass}}, []string{card})
+	return summarise(answer), doubt
+}
+
+// summarise gives the variable, then the CDI names, the last device node and the mounts that name cards.
+func summarise(answer *pluginapi.ContainerAllocateResponse) string {
 	words := []string{answer.GetEnvs()[envVisible]}
 	for _, device := range answer.GetCdiDevices() {
 		words = append(words, device.GetName())
@@ -62,7 +67,7 @@ func handed(plan Plan, runtimeClass *string) (summary, doubt string) {
 	for _, mount := range answer.GetMounts() {
 		words = append(words, mount.GetContainerPath())
 	}
-	return strings.ReplaceAll(strings.Join(words, " "), deviceMounts, "MOUNTS"), doubt
+	return strings.ReplaceAll(strings.Join(words, " "), deviceMounts, "MOUNTS")
 }
 
 func TestEachNodeGetsAWayThatItActsOn(t *testing.T) {

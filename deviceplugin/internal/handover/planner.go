@@ -19,6 +19,8 @@ type Planner struct {
 	Driver drivers.Options
 	// CDIDirs hold the specifications that the container runtime reads. Kerf's own goes into the last.
 	CDIDirs []string
+	// NodesDir is a folder for device nodes, which the container runtime sees at the same path.
+	NodesDir string
 	// Call runs something that uses NVML, and gives up on it when the context ends.
 	Call func(ctx context.Context, key string, call func() error) error
 
@@ -32,6 +34,13 @@ func (p *Planner) Plan(ctx context.Context, node *corev1.Node, settings pools.Se
 		return Plan{}
 	}
 	plan := Plan{settings: settings, cdiDirs: p.CDIDirs, toolkit: noToolkit(), files: driverFiles{err: errors.New("the device plugin has no --host-root")}}
+	plan.nodesDir = p.NodesDir
+	for _, card := range state.Cards {
+		if card.MIG {
+			plan.inMIGMode = append(plan.inMIGMode, card.UUID)
+		}
+	}
+	wantsSpec := settings.HandOver == pools.Auto || settings.HandOver == pools.CDI && settings.MIG != pools.LeaveOut && len(plan.inMIGMode) > 0
 	if host, seen := p.Driver.Host(); seen {
 		// A runtime that is restarting is taken to come back as it was.
 		if runtime, err := askRuntime(ctx, host, node.Status.NodeInfo.ContainerRuntimeVersion); err == nil {
@@ -42,8 +51,8 @@ func (p *Planner) Plan(ctx context.Context, node *corev1.Node, settings pools.Se
 		if plan.files.err = err; err == nil {
 			plan.files = findDriverFiles(host, driver, state.Cards)
 		}
-		if settings.HandOver == pools.Auto && plan.toolkit.hook != "" && err == nil && state.Surveyed && state.NoDriver == "" {
-			plan.specErr = p.spec.update(ctx, describer{host, driver, plan.toolkit.hook, p.Call}, plan.files, p.CDIDirs)
+		if wantsSpec && plan.toolkit.hook != "" && err == nil && state.Surveyed && state.NoDriver == "" {
+			plan.specErr = p.spec.update(ctx, describer{host, driver, plan.toolkit.hook, plan.inMIGMode, p.Call}, plan.files, p.CDIDirs)
 		}
 	}
 	if settings.HandOver == pools.Auto || settings.HandOver == pools.CDI {

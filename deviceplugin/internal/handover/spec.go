@@ -59,7 +59,7 @@ func (w *specWriter) update(ctx context.Context, d describer, files driverFiles,
 		*w = specWriter{}
 	}
 	library, _ := d.driver.NVML()
-	if from := fmt.Sprint(library, d.hook, files.devices(uuids)); from != w.madeFrom || time.Since(w.madeAt) > specRefresh {
+	if from := fmt.Sprint(library, d.hook, d.inMIGMode, files.devices(uuids)); from != w.madeFrom || time.Since(w.madeAt) > specRefresh {
 		common, devices, err := d.describe(ctx, uuids)
 		if len(devices) > 0 {
 			err = errors.Join(err, w.save(d, common, devices, path))

@@ -38,6 +38,9 @@ func (p process) cardFault(record served.Record, minors map[string]int) (fault s
 	if len(missing) == 0 && lacks("nvidiactl") {
 		missing = append(missing, "/dev/nvidiactl")
 	}
+	if len(missing) == 0 && record.HasInstances() && lacks("nvidia-caps") {
+		missing = append(missing, "/dev/nvidia-caps")
+	}
 	// Under WSL, dxg stands for every card.
 	if len(missing) == 0 || !lacks("dxg") {
 		return "", true

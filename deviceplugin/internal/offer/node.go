@@ -19,7 +19,7 @@ import (
 // A node that never had a card is left alone.
 func Publish(ctx context.Context, nodes corev1client.NodeInterface, node *corev1.Node, pods []*corev1.Pod, offer Offer) error {
 	published, annotated := node.Annotations[api.AnnotationCards]
-	if !annotated && len(offer.Cards)+len(offer.Unsupported) == 0 {
+	if !annotated && len(offer.AllCards())+len(offer.Unsupported) == 0 {
 		return nil
 	}
 	inventory, amounts := offer.Encode(), capacity(offer, pods)
@@ -39,7 +39,7 @@ func Publish(ctx context.Context, nodes corev1client.NodeInterface, node *corev1
 // capacity is never less than what running pods request: a restarted kubelet admits them again against it.
 func capacity(offer Offer, pods []*corev1.Pod) corev1.ResourceList {
 	offered, requested := map[corev1.ResourceName]int64{api.ResourceMemory: 0, api.ResourceCores: 0}, map[corev1.ResourceName]int64{}
-	for _, card := range offer.Cards {
+	for _, card := range offer.AllCards() {
 		offered[api.ResourceMemory] += card.MemoryMiB
 		offered[api.ResourceCores] += card.Cores
 	}

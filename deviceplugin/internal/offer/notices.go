@@ -20,9 +20,13 @@ const (
 	reasonUnhealthy    = "CardUnhealthy"
 	reasonHandOver     = "HandOverChosen"
 	reasonRecovered    = "CardRecovered"
+	reasonAwaitsMIG    = "CardAwaitsMIG"
+	reasonNeedsReset   = "CardNeedsReset"
+	reasonPlaceClosed  = "PlaceClosed"
+	reasonPlaceOpened  = "PlaceOpened"
 )
 
-// The subjects of notices, other than the cards' UUIDs.
+// The subjects of notices, other than the cards' UUIDs and their closed places.
 const (
 	driverSubject       = "driver"
 	handOverSubject     = "hand-over"
@@ -48,8 +52,10 @@ func (a *Announcer) Announce(node *corev1.Node, offer Offer) {
 		if _, stands := offer.notices[subject]; stands {
 			continue
 		}
-		if card, _ := offer.Card(subject); card.Healthy && before.reason == reasonUnhealthy {
+		if card, _ := offer.Card(subject); card.Healthy && slices.Contains([]string{reasonUnhealthy, reasonAwaitsMIG, reasonNeedsReset}, before.reason) {
 			a.raise(node, notice{reasonRecovered, fmt.Sprintf("card %d (%s) takes pods again", card.Index, card.UUID)})
+		} else if before.reason == reasonPlaceClosed {
+			a.raise(node, notice{reasonPlaceOpened, subject + " is no longer closed"})
 		} else if subject == driverSubject {
 			a.raise(node, notice{reasonDriverFound, "the NVIDIA driver is loaded"})
 		}
@@ -59,7 +65,7 @@ func (a *Announcer) Announce(node *corev1.Node, offer Offer) {
 
 func (a *Announcer) raise(node *corev1.Node, n notice) {
 	kind, log := corev1.EventTypeWarning, slog.Warn
-	if slices.Contains([]string{reasonLeftOut, reasonUnsupported, reasonRecovered, reasonDriverFound, reasonHandOver}, n.reason) {
+	if slices.Contains([]string{reasonLeftOut, reasonUnsupported, reasonRecovered, reasonDriverFound, reasonHandOver, reasonAwaitsMIG, reasonPlaceOpened}, n.reason) {
 		kind, log = corev1.EventTypeNormal, slog.Info
 	}
 	log(n.message, "reason", n.reason)

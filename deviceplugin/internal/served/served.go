@@ -31,9 +31,14 @@ type Record struct {
 	Limiter string `json:"limiter,omitempty"`
 	// Doubt says why the cards may not reach the container, where that was known before it started.
 	Doubt string `json:"doubt,omitempty"`
+	// Handed has the names by which the answer leads to MIG instances.
+	Handed []string `json:"handed,omitempty"`
 	// KubeletLife tells which run of the kubelet was given the answer.
 	KubeletLife int64 `json:"kubeletLife"`
 }
+
+// HasInstances reports whether the shares are MIG instances. Either all are, or none is.
+func (r Record) HasInstances() bool { return len(r.Shares) > 0 && !r.Shares[0].MIG.IsZero() }
 
 // Records keeps one file for each container. It is safe for concurrent use.
 type Records struct {

@@ -57,28 +57,29 @@ func (s *Service) allocate(ctx context.Context, ids []string) (*pluginapi.Contai
 	if err == nil {
 		err = checkRoom(asker.pod, grant, offer, s.neighbours(seen, asker.pod))
 	}
-	library := s.Library
-	if slices.Contains(s.LimiterOffNamespaces, asker.pod.Namespace) {
-		library = ""
+	record := newRecord(asker.pod, grant, asker.container, ids)
+	record.KubeletLife = seen.life
+	// The card itself holds an instance to its share.
+	if !record.HasInstances() && !slices.Contains(s.LimiterOffNamespaces, asker.pod.Namespace) {
+		record.Limiter = s.Library
 	}
-	if err == nil && library != "" {
+	if err == nil && record.Limiter != "" {
 		err = checkMounts(asker.pod)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("pod %s gets no card: %w", asker, err)
 	}
-	record := newRecord(asker.pod, grant, asker.container, ids)
-	answer, doubt := handOver(asker.pod, record.Shares, offer)
-	record.KubeletLife, record.Limiter, record.Doubt = seen.life, library, doubt
-	mounts, err := s.prepare(record)
-	if err == nil {
-		err = s.Records.Put(record)
+	var answer *pluginapi.ContainerAllocateResponse
+	if record.HasInstances() {
+		answer, err = s.serveInstances(ctx, asker.pod, record, seen.pods)
+	} else {
+		answer, err = s.serveCards(asker.pod, record, offer)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("pod %s: %w", asker, err)
 	}
 	slog.Info("Served a container", "pod", asker.String(), "container", record.Container, "shares", describe(record.Shares))
-	complete(answer, record, mounts)
+	answer.Envs[envContainer], answer.Envs[envShares] = stamp(record.PodUID, record.Container), describe(record.Shares)
 	return answer, nil
 }
 

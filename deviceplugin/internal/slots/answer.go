@@ -42,21 +42,21 @@ func (s *Service) prepare(record served.Record) ([]limiter.Mount, error) {
 		limiter.Limits{Shares: record.Shares, StrictCores: record.StrictCores})
 }
 
-// handOver returns the part of the answer that brings the cards, and any reason to doubt that they will arrive.
-func handOver(pod *corev1.Pod, shares []api.Share, offer *offer.Offer) (*pluginapi.ContainerAllocateResponse, string) {
+// serveCards records and returns the answer that brings a container its cards and its limiter.
+func (s *Service) serveCards(pod *corev1.Pod, record served.Record, offer *offer.Offer) (answer *pluginapi.ContainerAllocateResponse, err error) {
 	var uuids []string
-	for _, share := range shares {
+	for _, share := range record.Shares {
 		uuids = append(uuids, share.UUID)
 	}
-	return offer.HandOver.Answer(pod, uuids)
-}
-
-// complete adds the stamp and the limiter to an answer.
-func complete(answer *pluginapi.ContainerAllocateResponse, record served.Record, mounts []limiter.Mount) {
-	answer.Envs[envContainer], answer.Envs[envShares] = stamp(record.PodUID, record.Container), describe(record.Shares)
+	answer, record.Doubt = offer.HandOver.Answer(pod, uuids)
+	mounts, err := s.prepare(record)
+	if err != nil {
+		return nil, err
+	}
 	for _, mount := range mounts {
 		answer.Mounts = append(answer.Mounts, &pluginapi.Mount{HostPath: mount.HostPath, ContainerPath: mount.ContainerPath, ReadOnly: mount.ReadOnly})
 	}
+	return answer, s.Records.Put(record)
 }
 
 func describe(shares []api.Share) string {

@@ -34,6 +34,9 @@ func grantFor(pod *corev1.Pod, offer *offer.Offer) (api.Grant, error) {
 			case !card.Healthy && pod.Status.StartTime == nil:
 				return api.Grant{}, fmt.Errorf("card %d (%s) takes no new pods: %s", card.Index, card.UUID, card.Fault)
 			}
+			if err := checkKind(pod, share, offer); err != nil {
+				return api.Grant{}, err
+			}
 		}
 	}
 	return grant, nil
@@ -67,6 +70,9 @@ func (s *Service) neighbours(seen evidence, asker *corev1.Pod) []tenant {
 
 // checkRoom is the last defence against a scheduler that granted too much.
 func checkRoom(pod *corev1.Pod, grant api.Grant, offer *offer.Offer, neighbours []tenant) error {
+	if err := checkPlaces(pod, grant, neighbours); err != nil {
+		return err
+	}
 	taken, takenAlone := map[string]api.Charge{}, map[string]bool{}
 	for _, neighbour := range neighbours {
 		for uuid, charge := range neighbour.grant.Charges(neighbour.pod) {

@@ -12,13 +12,15 @@ import (
 	pluginapi "k8s.io/kubelet/pkg/apis/deviceplugin/v1beta1"
 
 	"github.com/kerf-sh/kerf/api"
+	"github.com/kerf-sh/kerf/deviceplugin/internal/handover"
 	"github.com/kerf-sh/kerf/deviceplugin/internal/kubelet"
 	"github.com/kerf-sh/kerf/deviceplugin/internal/served"
 	"github.com/kerf-sh/kerf/internal/limiter"
 )
 
 // PreStartContainer checks, against the kubelet's own records, that the answer went to the container that
-// it was meant for, and restores the limiter's files. It needs no API server. The kubelet retries on an error.
+// it was meant for, and restores the limiter's files or the MIG instances. Only instances need
+// the API server, and only after a restart of the plugin. The kubelet retries on an error.
 //
 // Several containers can hold the same slots, as an init container's pass to later ones. All are checked.
 func (s *Service) PreStartContainer(ctx context.Context, request *pluginapi.PreStartContainerRequest) (*pluginapi.PreStartContainerResponse, error) {
@@ -42,6 +44,9 @@ func (s *Service) preStart(ctx context.Context, ids []string) error {
 	}
 	for _, record := range holders {
 		if _, err := s.prepare(record); err != nil {
+			return err
+		}
+		if err := s.restoreInstances(ctx, record); err != nil {
 			return err
 		}
 	}
@@ -91,6 +96,9 @@ func (s *Service) recoverRecord(entry kubelet.Entry) (record served.Record, foun
 		return served.Record{}, false, err
 	}
 	record = newRecord(pods[i], grant, entry.Container, entry.IDs)
+	if record.HasInstances() {
+		record.Handed = handover.NamesIn(entry.Answer)
+	}
 	if slices.ContainsFunc(entry.Answer.GetMounts(), func(mount *pluginapi.Mount) bool { return mount.GetContainerPath() == limiter.MountPoint }) {
 		if record.Limiter = s.Library; s.Library == "" {
 			return served.Record{}, false, fmt.Errorf("the limiter's files of %s are lost, and the limiter is now off: delete the pod", pods[i].Name)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/kerf-sh/kerf/api"
 	"github.com/kerf-sh/kerf/deviceplugin/internal/cluster"
+	"github.com/kerf-sh/kerf/deviceplugin/internal/instances"
 	"github.com/kerf-sh/kerf/deviceplugin/internal/kubelet"
 	"github.com/kerf-sh/kerf/deviceplugin/internal/offer"
 	"github.com/kerf-sh/kerf/deviceplugin/internal/served"
@@ -26,9 +27,10 @@ import (
 type Service struct {
 	kubelet.DeviceList
 
-	Kubelet kubelet.Dir
-	View    *cluster.View
-	Records *served.Records
+	Kubelet   kubelet.Dir
+	View      *cluster.View
+	Records   *served.Records
+	Instances *instances.Keeper
 	// Adopt reads the grant of a pod that another system placed.
 	Adopt func(*corev1.Pod) (grant api.Grant, found bool, err error)
 	// Timeout bounds an Allocate, during which the kubelet starts no other pod.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,7 +19,7 @@ import (
 // A Node is a simulated machine with 64 CPUs and 512 GiB of memory.
 type Node struct {
 	Name string
-	// Cards is as for the device plugin's --simulated-cards, such as "4xA100-40GB".
+	// Cards is as for the device plugin's --simulated-cards, such as "4xA100-40GB". Those in MIG mode are cut on demand.
 	Cards  string
 	Labels map[string]string
 }
@@ -36,9 +37,13 @@ func (c *Cluster) startNode(ctx context.Context, node Node) error {
 		return err
 	}
 	c.Kubelets[node.Name] = running
+	config := filepath.Join(dir, "pools.yaml")
+	if err := os.WriteFile(config, []byte("defaults: {mig: onDemand}"), 0o600); err != nil {
+		return err
+	}
 	// No container is started, so there is nothing for the limiter to be loaded into.
 	process, err := controlplane.StartProcess(filepath.Join(c.Dir, "kerf-device-plugin-"+node.Name+".log"), c.programs.plugin,
-		"--kubeconfig", c.Kubeconfig, "--node-name", node.Name, "--simulated-cards", node.Cards, "--limiter=false",
+		"--kubeconfig", c.Kubeconfig, "--node-name", node.Name, "--simulated-cards", node.Cards, "--limiter=false", "--config", config,
 		"--kubelet-dir", dir, "--state-dir", filepath.Join(dir, "state"), "--health-probe-bind-address=0")
 	if err == nil {
 		c.Plugins[node.Name] = process
