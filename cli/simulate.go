@@ -27,6 +27,8 @@ type simulateCommand struct {
 	nodes, pods string
 	policy      string
 	placements  string
+	mig         string
+	layouts     []string
 }
 
 func newSimulateCommand(connection *connection) *cobra.Command {
@@ -60,6 +62,7 @@ func (s *simulateCommand) addRunFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&s.pods, "pods", "", "CSV `file` of pods")
 	cmd.Flags().StringVar(&s.placements, "placements", "", "CSV `file` to write, with the columns pod,node,cards")
 	s.addPolicyFlag(cmd)
+	s.addMIGFlags(cmd)
 	cobra.CheckErr(cmd.MarkFlagRequired("nodes"))
 }
 
@@ -73,10 +76,10 @@ type simulation func(*cobra.Command, []trace.Node, []trace.Pod, simulate.Progres
 
 func (s *simulateCommand) run(readPods func(string, io.Reader) ([]trace.Pod, error), simulation simulation) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, _ []string) error {
-		if err := errors.Join(checkPolicies(s.policy), checkDestination(s.placements, s.nodes, s.pods)); err != nil {
+		if err := errors.Join(checkPolicies(s.policy), checkDestination(s.placements, s.nodes, s.pods, s.mig)); err != nil {
 			return err
 		}
-		nodes, err := readList(s.nodes, trace.ReadNodes)
+		nodes, err := s.readNodes()
 		if err != nil {
 			return err
 		}

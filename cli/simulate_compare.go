@@ -27,10 +27,10 @@ REPACKED is the same for packings that keep every pod that the policy placed.`,
 		Example: "  kerf simulate compare --nodes nodes.csv --pods lists/*.csv --policies best-fit,least-waste --plot idle.svg",
 		RunE: func(cmd *cobra.Command, more []string) (err error) {
 			lists = append(lists, more...)
-			if err := errors.Join(checkPolicies(experiment.Policies...), checkDestination(plot, append(lists, s.nodes)...)); err != nil {
+			if err := errors.Join(checkPolicies(experiment.Policies...), checkDestination(plot, append(lists, s.nodes, s.mig)...)); err != nil {
 				return err
 			}
-			if experiment.Nodes, err = readList(s.nodes, trace.ReadNodes); err != nil {
+			if experiment.Nodes, err = s.readNodes(); err != nil {
 				return err
 			}
 			for _, file := range lists {
@@ -56,6 +56,7 @@ REPACKED is the same for packings that keep every pod that the policy placed.`,
 	flags.IntVar(&experiment.Seeds, "seeds", 10, "How many shuffles to average over")
 	flags.Uint64Var(&experiment.FirstSeed, "first-seed", 1, "The seed of the first shuffle")
 	flags.StringVar(&plot, "plot", "", "SVG `file` to write")
+	s.addMIGFlags(cmd)
 	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("nodes"), cmd.MarkFlagRequired("pods")))
 	return cmd
 }

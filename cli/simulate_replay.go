@@ -53,7 +53,9 @@ JOBS.csv has the columns timestamp,duration,num_gpus,cluster, and may have prior
 	flags.IntVar(&options.RackNodes, "rack-nodes", 0, "put so many nodes in each rack, in the order of their file")
 	flags.StringVar(&options.Topology, "topology", "none", "what each gang asks of racks: none, preferred or required")
 	cmd.MarkFlagsOneRequired("pods", "jobs")
-	cmd.MarkFlagsMutuallyExclusive("jobs", "placements")
+	for _, name := range []string{"placements", "mig", "mig-layout"} {
+		cmd.MarkFlagsMutuallyExclusive("jobs", name)
+	}
 	for _, name := range []string{"jobs", "from", "days", "reclaimable", "reclaim-patience", "rack-nodes", "topology"} {
 		cmd.MarkFlagsMutuallyExclusive("pods", name)
 	}

@@ -203,4 +203,6 @@ func (s team) reportGoes(t *testing.T) {
 }
 
 // podManifest starts with a separator, without which kubectl takes the braces for JSON.
-func podManifest(metadata, limits, spec string) string { return "---\n" + user.Pod(metadata, limits, spec) }
+func podManifest(metadata, limits, spec string) string {
+	return "---\n" + user.Pod(metadata, limits, spec)
+}

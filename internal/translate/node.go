@@ -39,8 +39,10 @@ func Node(node *corev1.Node, localityLabels []string) allocator.Node {
 			UUID: card.UUID, Index: card.Index, Model: card.Model, NUMA: card.NUMA, Healthy: card.Healthy,
 			MemoryMiB: card.MemoryMiB, PhysicalMiB: card.Physical(), Cores: card.Cores, Slots: card.Slots,
 			NVLinkPeers: card.NVLinkPeers, SwitchPeers: card.SwitchPeers, Cordoned: slices.Contains(cordoned, card.UUID),
-			MIG: migSpec(inventory, card.UUID),
 		})
+	}
+	for i, card := range inventory.MIGCards {
+		spec.Cards[len(inventory.Cards)+i].MIG = MIGSpec(card)
 	}
 	if len(spec.Cards) > 0 {
 		spec.Closed = whyClosed(node)
@@ -48,12 +50,8 @@ func Node(node *corev1.Node, localityLabels []string) allocator.Node {
 	return spec
 }
 
-// migSpec returns nil for a card that is not in MIG mode.
-func migSpec(inventory api.Inventory, uuid string) *allocator.MIGSpec {
-	card, found := inventory.MIGCard(uuid)
-	if !found {
-		return nil
-	}
+// MIGSpec describes how a card can be cut.
+func MIGSpec(card api.MIGCard) *allocator.MIGSpec {
 	spec := &allocator.MIGSpec{Fixed: card.Fixed}
 	for _, profile := range card.Profiles {
 		spec.Profiles = append(spec.Profiles, allocator.Profile(profile))

@@ -27,7 +27,7 @@ func (c *Client) CardNames(ctx context.Context, nodeName string) []string {
 	}
 	inventory, _ := api.InventoryOf(node) // One that cannot be read has no cards.
 	var names []string
-	for _, card := range inventory.Cards {
+	for _, card := range inventory.AllCards() {
 		names = append(names, strconv.Itoa(card.Index), card.UUID)
 	}
 	return names

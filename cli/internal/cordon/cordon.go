@@ -170,11 +170,11 @@ func (r Request) find(inventory api.Inventory, names []string) ([]api.Card, erro
 }
 
 func (r Request) unknownCard(inventory api.Inventory, name string) error {
-	if len(inventory.Cards) == 0 {
+	if len(inventory.AllCards()) == 0 {
 		return fmt.Errorf("node %s has published no cards", r.Node)
 	}
 	var indices []string
-	for _, card := range inventory.Cards {
+	for _, card := range inventory.AllCards() {
 		indices = append(indices, strconv.Itoa(card.Index))
 	}
 	return fmt.Errorf("node %s has no card %q: give a UUID, or one of the indices %s", r.Node, name, strings.Join(indices, " "))

@@ -43,6 +43,7 @@ func TestPage(t *testing.T) {
 	b := startBrowser(t)
 	for name, test := range map[string]func(*testing.T){
 		"DrawsSharesToScale":             b.drawsSharesToScale,
+		"DrawsTheSlicesOfAMIGCard":       b.drawsSlices,
 		"SearchesAndFilters":             b.searchesAndFilters,
 		"ShowsACordonedCardAsNotFree":    b.showsACordon,
 		"FollowsChanges":                 b.followsChanges,

@@ -34,7 +34,7 @@ func (e *examination) checkDriver(ctx context.Context) string {
 		works, hasPlugin := working[node.Name]
 		switch inventory, err := api.InventoryOf(node); {
 		case err != nil: // The device-plugin check reports it.
-		case len(inventory.Cards) > 0:
+		case len(inventory.AllCards()) > 0:
 			withCards++
 		case len(inventory.Unsupported) > 0 || !hasHardware(node):
 		case works, e.snapshot.Lacks(cluster.Pods):

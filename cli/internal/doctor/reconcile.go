@@ -26,7 +26,7 @@ func (e *examination) checkGrants(context.Context) string {
 		}
 		if charges := grant.Charges(pod); len(charges) > 0 {
 			inventory, err := api.InventoryOf(cluster.Find(e.snapshot.Nodes, "", pod.Spec.NodeName))
-			for _, card := range inventory.Cards {
+			for _, card := range inventory.AllCards() {
 				delete(charges, card.UUID)
 			}
 			if err == nil && len(charges) > 0 {

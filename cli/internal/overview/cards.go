@@ -42,6 +42,8 @@ type Card struct {
 	// Unreadable says why the monitor has no figures.
 	Unreadable string    `json:"unreadable,omitempty"`
 	Tenants    []*Tenant `json:"tenants"`
+	// MIG is nil unless the card is in MIG mode.
+	MIG *Layout `json:"mig,omitempty"`
 }
 
 // A Tenant is one pod's shares of one card. A pod that uses the card without any is a tenant that was granted nothing.
@@ -54,6 +56,8 @@ type Tenant struct {
 	// UnusedSeconds is how long the pod has been measured to use none of its cards.
 	UnusedSeconds int64 `json:"unusedSeconds,omitempty"`
 	Slots         int64 `json:"-"`
+	// Instances are those that it has of a card in MIG mode.
+	Instances []api.MIGInstance `json:"instances,omitempty"`
 
 	// enforcement has an entry for each container of which it is known.
 	enforcement []api.Enforcement
@@ -74,11 +78,11 @@ func nodesOf(snapshot *cluster.Snapshot) []*Node {
 			node.Trouble = err.Error()
 		}
 		cordoned, _ := api.CordonsOf(object, inventory)
-		for _, card := range inventory.Cards {
+		for _, card := range inventory.AllCards() {
 			node.Cards = append(node.Cards, &Card{
 				Node: node.Name, Index: card.Index, UUID: card.UUID, Model: card.Model, Healthy: card.Healthy, Fault: card.Fault,
 				Capacity: Amount{card.MemoryMiB, card.Cores}, PhysicalMiB: card.Physical(), Slots: card.Slots, Tenants: []*Tenant{},
-				Cordoned: slices.Contains(cordoned, card.UUID),
+				Cordoned: slices.Contains(cordoned, card.UUID), MIG: layoutOf(inventory, card.UUID),
 			})
 		}
 		slices.SortFunc(node.Cards, func(a, b *Card) int { return cmp.Compare(a.Index, b.Index) })

@@ -19,6 +19,8 @@ type Pod struct {
 	Node      string `json:"node"`
 	// Cards are indices, or UUIDs where the inventory does not have them.
 	Cards []string `json:"cards"`
+	// Profiles are those of its MIG instances.
+	Profiles []string `json:"profiles,omitempty"`
 	Holding
 	// Idle is granted, measured and not used. It is zero until the pod runs.
 	Idle Amount `json:"idle"`
@@ -62,6 +64,10 @@ func seat(grants []heldGrant, cards map[place]*Card) []*Pod {
 			charge := charges[uuid]
 			tenant := &Tenant{Namespace: pod.Namespace, Pod: pod.Name, Queue: pod.Queue, Group: held.grant.Group, Slots: charge.Slots}
 			tenant.Granted = Amount{charge.MemoryMiB, charge.Cores}
+			tenant.Instances = instancesOn(uuid, held.pod, held.grant)
+			for _, instance := range tenant.Instances {
+				pod.Profiles = append(pod.Profiles, instance.Profile)
+			}
 			pod.tenants = append(pod.tenants, tenant)
 			name := uuid
 			if card := cards[place{pod.Node, uuid}]; card != nil {
@@ -74,6 +80,11 @@ func seat(grants []heldGrant, cards map[place]*Card) []*Pod {
 		}
 		slices.SortFunc(pod.Cards, func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
 		pods = append(pods, pod)
+	}
+	for _, card := range cards {
+		if card.MIG != nil {
+			card.MIG.arrange(card.Tenants)
+		}
 	}
 	return pods
 }

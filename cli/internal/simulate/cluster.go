@@ -3,6 +3,7 @@ package simulate
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -10,7 +11,9 @@ import (
 	"time"
 
 	"github.com/kerf-sh/kerf/allocator"
+	"github.com/kerf-sh/kerf/api"
 	"github.com/kerf-sh/kerf/cli/internal/simulate/trace"
+	"github.com/kerf-sh/kerf/internal/translate"
 )
 
 // A cluster is an allocator that holds a node list. A card has one MiB for each of its thousandths, and
@@ -22,6 +25,8 @@ type cluster struct {
 	models map[string]string
 	// racks gives each node's by its name.
 	racks map[string]string
+	// mig is nil unless the cards are in MIG mode. They then have their real sizes.
+	mig *api.MIGCard
 }
 
 // rackLabel is on every node of a cluster that has racks.
@@ -33,7 +38,7 @@ func newCluster(nodes []trace.Node, config allocator.Config) (*cluster, error) {
 
 // newRackedCluster puts so many nodes in each rack, in the order of their list. With 0 there are no racks.
 func newRackedCluster(nodes []trace.Node, config allocator.Config, rackNodes int) (*cluster, error) {
-	c := &cluster{now: at(0), models: map[string]string{}, racks: map[string]string{}}
+	c := &cluster{now: at(0), models: map[string]string{}, racks: map[string]string{}, mig: migOf(nodes)}
 	for i := 0; rackNodes > 0 && i < len(nodes); i++ {
 		c.racks[nodes[i].Name] = strconv.Itoa(i / rackNodes)
 	}
@@ -49,6 +54,9 @@ func newRackedCluster(nodes []trace.Node, config allocator.Config, rackNodes int
 			cards[i] = allocator.Card{
 				UUID: strconv.Itoa(i), Index: i, Model: c.alias(node.Model),
 				MemoryMiB: trace.MilliPerCard, Cores: 100, Slots: trace.MaxPods, Healthy: true,
+			}
+			if node.MIG != nil {
+				cards[i].MemoryMiB, cards[i].MIG = node.MIG.MemoryMiB, translate.MIGSpec(*node.MIG)
 			}
 		}
 		spec := allocator.Node{Name: node.Name, Cards: cards, Allocatable: allocator.Host{MilliCPU: node.MilliCPU, MemoryBytes: node.MemoryMiB << 20}}
@@ -75,7 +83,7 @@ func (c *cluster) submit(index int, pod *trace.Pod) string {
 	spec := allocator.Pod{ID: id, Name: id, Created: c.now, Queue: "simulated", ImplicitQueue: true, Object: index}
 	spec.Host = allocator.Host{MilliCPU: pod.MilliCPU, MemoryBytes: pod.MemoryMiB << 20}
 	if pod.Cards > 0 {
-		spec.Asks = []allocator.Ask{{Container: "main", Cards: pod.Cards, MemoryMiB: pod.Milli}}
+		spec.Asks = []allocator.Ask{askFor(pod.Cards, pod.Milli, c.mig)}
 		for _, model := range pod.Models {
 			spec.Selector.Models = append(spec.Selector.Models, c.alias(model))
 		}
@@ -94,7 +102,9 @@ func (c *cluster) schedule(placed func(index int, place Place)) time.Time {
 		for _, placement := range decisions.Placements {
 			cards := make([]string, len(placement.Shares))
 			for i, share := range placement.Shares {
-				cards[i] = share.UUID
+				if cards[i] = share.UUID; c.mig != nil {
+					cards[i] += fmt.Sprintf(":%s@%d", share.MIG.Profile, share.MIG.Start)
+				}
 			}
 			placed(placement.Pod.Object.(int), Place{placement.Node, strings.Join(cards, "|")})
 		}

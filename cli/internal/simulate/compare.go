@@ -112,6 +112,9 @@ func (e Experiment) runOnce(ctx context.Context, list List, policy string, seed 
 		return Result{}, err
 	}
 	bound := func(keep func(int) bool) float64 {
+		if mig := migOf(e.Nodes); mig != nil {
+			return 100 * instanceBound(pods, capacity/trace.MilliPerCard, mig, keep) / float64(capacity)
+		}
 		return 100 * upperBound(pods, capacity/trace.MilliPerCard, keep) / float64(capacity)
 	}
 	points := curve(pods, places, capacity, e.DemandPercent)

@@ -12,7 +12,7 @@ import (
 // A Place is where a pod went. It is zero for one that fitted nowhere.
 type Place struct {
 	Node string
-	// Cards holds indices joined by "|".
+	// Cards holds indices joined by "|". In MIG mode each has its instance, as in "0:2g.10gb@4".
 	Cards string
 }
 

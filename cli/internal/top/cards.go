@@ -35,14 +35,22 @@ func CardsOf(o *overview.Overview, nodes []string) (Cards, error) {
 
 // Describe writes the table.
 func (c Cards) Describe(text *output.Text) {
-	header := []string{"NODE", "CARD", "MODEL", memoryTitle, "USED", "GRANTED", "TOTAL", coresTitle, "PODS"}
-	c.write(text, "No cards to show. `kerf doctor` checks the install.", header, func(card *overview.Card) []output.Span {
-		return []output.Span{
+	header := []string{"NODE", "CARD", "MODEL", memoryTitle, "USED", "GRANTED", "TOTAL", coresTitle}
+	anyMIG := slices.ContainsFunc(c.Items, func(card *overview.Card) bool { return card.MIG != nil })
+	if anyMIG {
+		header = append(header, slicesTitle)
+	}
+	c.write(text, "No cards to show. `kerf doctor` checks the install.", append(header, "PODS"), func(card *overview.Card) []output.Span {
+		row := []output.Span{
 			cell(card.Node), number(card.Index), cell(strings.TrimPrefix(card.Model, "NVIDIA ")),
 			memoryBar(card.Holding, card.Capacity.MemoryMiB), usedMemory(card.Holding),
 			cell(output.Size(card.Granted.MemoryMiB)), cell(output.Size(card.Capacity.MemoryMiB)),
-			cores(card.Holding), c.tenants(card),
+			cores(card.Holding),
 		}
+		if anyMIG {
+			row = append(row, drawSlices(card.MIG))
+		}
+		return append(row, c.tenants(card))
 	})
 }
 
@@ -52,7 +60,7 @@ func (c Cards) tenants(card *overview.Card) output.Span {
 	for _, tenant := range card.Tenants {
 		names = append(names, tenant.Pod)
 	}
-	pods := output.Some(names)
+	pods := closedPlaces(card.MIG) + output.Some(names)
 	if card.Cordoned {
 		pods = "[cordoned] " + pods
 	}

@@ -64,7 +64,7 @@ func (p Pods) Describe(text *output.Text) {
 			idle = output.Size(pod.Idle.MemoryMiB)
 		}
 		return []output.Span{
-			cell(pod.Namespace), cell(pod.Name), cell(pod.Node), cell(strings.Join(pod.Cards, ",")),
+			cell(pod.Namespace), cell(pod.Name), cell(pod.Node), cardsOf(pod),
 			memoryBar(pod.Holding, pod.Granted.MemoryMiB), usedMemory(pod.Holding),
 			cell(output.Size(pod.Granted.MemoryMiB)), cell(idle), cores(pod.Holding), unused(pod), enforcement(pod), cell(cmp.Or(pod.Queue, unknown)),
 		}
@@ -90,6 +90,14 @@ func unused(pod *overview.Pod) output.Span {
 		return output.Warning.Of("%s [%s]", text, pod.IdleReason)
 	}
 	return cell(text)
+}
+
+func cardsOf(pod *overview.Pod) output.Span {
+	cards := strings.Join(pod.Cards, ",")
+	if len(pod.Profiles) > 0 {
+		cards += " (" + strings.Join(slices.Compact(slices.Sorted(slices.Values(pod.Profiles))), ",") + ")"
+	}
+	return cell(cards)
 }
 
 func enforcement(pod *overview.Pod) output.Span {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kerf-sh/kerf/allocator"
 	"github.com/kerf-sh/kerf/api"
 	"github.com/kerf-sh/kerf/cli/internal/overview"
 	"github.com/kerf-sh/kerf/internal/units"
@@ -21,14 +22,26 @@ type cardUse struct {
 	slots int64
 	// alone counts the tenants that allow no other.
 	alone int64
+	// held are the instances that are taken. Copies of a cardUse have them in common, so they are never changed in place.
+	held []api.MIGInstance
 }
 
 func useOf(card *overview.Card) cardUse {
 	s := cardUse{Card: card}
 	for _, tenant := range card.Tenants {
-		s.add(tenant.Granted, tenant.Slots)
+		s.seat(tenant)
 	}
 	return s
+}
+
+func (s *cardUse) seat(tenant *overview.Tenant) {
+	s.add(tenant.Granted, tenant.Slots)
+	s.held = slices.Concat(s.held, tenant.Instances)
+}
+
+func (s *cardUse) unseat(tenant *overview.Tenant) {
+	s.add(tenant.Granted, -tenant.Slots)
+	s.held = slices.DeleteFunc(slices.Clone(s.held), func(instance api.MIGInstance) bool { return slices.Contains(tenant.Instances, instance) })
 }
 
 // add takes an amount and its slots, or gives them back if slots is negative.
@@ -61,14 +74,29 @@ type pick struct {
 	at      int
 	request api.Request
 	want    overview.Amount
+	// places are the instances that it could have, on a card in MIG mode.
+	places []allocator.Share
 }
 
 func (s cardUse) pick(at int, request api.Request) pick {
 	want := overview.Amount{MemoryMiB: cmp.Or(request.MemoryMiB, max(1, s.PhysicalMiB*request.MemoryPercent/100)), Cores: request.Cores}
-	return pick{s, at, request, want}
+	p := pick{cardUse: s, at: at, request: request, want: want}
+	if s.MIG != nil {
+		p.places = s.instances(request)
+	}
+	return p
 }
 
-func (p pick) tooSmall() bool  { return p.want.MemoryMiB > p.PhysicalMiB }
+// take has the card hold the share that it was picked for.
+func (p *pick) take() {
+	place, _ := p.nearestPlace()
+	p.seat(&overview.Tenant{Holding: overview.Holding{Granted: p.want}, Slots: 1, Instances: []api.MIGInstance{place}})
+}
+
+func (p pick) tooSmall() bool {
+	return p.want.MemoryMiB > p.PhysicalMiB || p.MIG != nil && len(p.places) == 0
+}
+
 func (p pick) shortMiB() int64 { return max(0, p.want.MemoryMiB-p.freeMiB()) }
 
 // shortCores counts a share of no cores as needing one, since it runs on what is spare.
@@ -93,6 +121,9 @@ func (p pick) distance() float64 {
 	if p.closed() != "" {
 		distance += 0.5
 	}
+	if len(p.places) > 0 {
+		_, distance = p.nearestPlace()
+	}
 	if p.tooSmall() {
 		distance += api.MaxCards // No pod's end helps, so any card that is large enough is nearer.
 	}
@@ -100,6 +131,9 @@ func (p pick) distance() float64 {
 }
 
 func (p pick) String() string {
+	if p.MIG != nil {
+		return p.describeInstance()
+	}
 	if p.tooSmall() {
 		return fmt.Sprintf("%s has only %s in all", nameCard(p.Card), units.MiB(p.PhysicalMiB))
 	}
@@ -127,14 +161,14 @@ func (p pick) blockers(matches func(*overview.Tenant) bool) []*overview.Tenant {
 	busy := func(t *overview.Tenant) int64 { return cmp.Or(t.Used, &t.Granted).Cores }
 	slices.SortStableFunc(tenants, func(a, b *overview.Tenant) int { return cmp.Compare(busy(b), busy(a)) })
 	for _, tenant := range tenants {
-		p.add(tenant.Granted, -tenant.Slots)
+		p.unseat(tenant)
 	}
 	if p.distance() > 0 {
 		return nil
 	}
 	return slices.DeleteFunc(tenants, func(tenant *overview.Tenant) bool {
 		with := p
-		with.add(tenant.Granted, tenant.Slots)
+		with.seat(tenant)
 		stays := with.distance() == 0
 		if stays {
 			p = with

@@ -74,6 +74,9 @@ func (q *inquiry) findNearest(g group) {
 
 // describeNoCards is for a pod that no node has enough usable cards for, even empty.
 func (q *inquiry) describeNoCards(rooms []*room, s shape) {
+	if q.describeWrongMode(rooms, s) {
+		return
+	}
 	s.ignoreCordons = true // Lifting them would not be enough.
 	most, models := 0, []string{}
 	for _, r := range rooms {
@@ -82,7 +85,7 @@ func (q *inquiry) describeNoCards(rooms []*room, s shape) {
 			if s.mayUse(card) {
 				usable++
 			}
-			if card.Healthy && !slices.Contains(models, card.Model) {
+			if card.Healthy && s.suitsMode(card) && !slices.Contains(models, card.Model) {
 				models = append(models, card.Model)
 			}
 		}

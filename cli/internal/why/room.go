@@ -31,7 +31,7 @@ type shape struct {
 }
 
 func (s shape) mayUse(card cardUse) bool {
-	return card.Healthy && (!card.Cordoned || s.ignoreCordons) && s.selector.Allows(card.Model, card.UUID)
+	return card.Healthy && s.suitsMode(card) && (!card.Cordoned || s.ignoreCordons) && s.selector.Allows(card.Model, card.UUID)
 }
 
 func shapeOf(pod *corev1.Pod) (shape, error) {
@@ -94,6 +94,7 @@ func (r *room) take(placement allocator.Placement) {
 	running := slices.Clone(r.cards)
 	for _, share := range placement.Shares {
 		if at := slices.IndexFunc(running, func(card cardUse) bool { return card.UUID == share.UUID }); at >= 0 {
+			r.cards[at].held = append(slices.Clip(r.cards[at].held), api.MIGInstance(share.MIG))
 			with := running[at]
 			with.add(overview.Amount{MemoryMiB: share.MemoryMiB, Cores: share.Cores}, 1)
 			if r.cards[at].raiseTo(with); !share.RunsAlone {
@@ -174,7 +175,7 @@ func (r *room) try(s shape) *attempt {
 		})
 		for _, pick := range picks[:request.Cards] {
 			a.picks, a.distance, a.slack = append(a.picks, pick), a.distance+pick.distance(), a.slack+pick.freeMiB()
-			pick.add(pick.want, 1)
+			pick.take()
 			if !request.RunsAlone {
 				running[pick.at] = pick.cardUse
 			}

@@ -2,23 +2,36 @@
 
 import { h, part } from "./dom.js";
 import { isOver } from "./search.js";
-import { cores, hue, memory, model, size } from "./words.js";
+import { cores, hue, instance, memory, model, size } from "./words.js";
 
-function share(card, tenant, search) {
+// share is as wide as its memory, or else as the place of its instance.
+function share(card, tenant, search, place) {
   const width = Math.max(tenant.granted.memoryMiB, tenant.used?.memoryMiB ?? 0);
   const tip = () => [
-    `${tenant.namespace}/${tenant.pod}`, memory(tenant), cores(tenant),
+    `${tenant.namespace}/${tenant.pod}`, place && instance(place), place?.closed && `closed: ${place.closed}`, memory(tenant), cores(tenant),
     tenant.queue ? `queue ${tenant.queue}${tenant.group ? `, group ${tenant.group}` : ""}` : "It has no share of this card.",
   ];
   return h(
     `div.share${isOver(tenant) ? ".over" : ""}${search?.tenant(card, tenant) === false ? ".faded" : ""}`,
-    { tip, style: { width: part(width, card.capacity.memoryMiB), "--hue": tenant.queue ? hue(tenant.queue) : 20 } },
+    { tip, style: { ...(place ? span(place) : { width: part(width, card.capacity.memoryMiB) }), "--hue": tenant.queue ? hue(tenant.queue) : 20 } },
     h("i.used", { style: { width: part(tenant.used?.memoryMiB ?? 0, width) } }),
     h("span.clip", tenant.pod),
   );
 }
 
+const span = ({ start, size }) => ({ "grid-column": `${start + 1} / span ${size}` });
+
+// vacancy is a place on a card in MIG mode that no pod has.
+function vacancy(place) {
+  const tip = () => [place.profile ? instance(place) : `Slice ${place.start}`, place.closed ? `closed: ${place.closed}` : "free"];
+  return h(`div.share.vacant${place.closed ? ".closed" : ""}`, { tip, style: span(place) }, h("span.clip", place.profile));
+}
+
 function bar(card, search) {
+  if (card.mig) {
+    const draw = (place) => (place.tenant === undefined ? vacancy(place) : share(card, card.tenants[place.tenant], search, place));
+    return h("div.bar.slices", { style: { "--slices": card.mig.slices } }, card.mig.places.map(draw));
+  }
   const stray = card.unattributedMemoryMiB;
   return h(
     "div.bar",
@@ -37,6 +50,7 @@ const cordon = (card) => card.cordoned && h("span.pill.warn", "cordoned");
 function room(card) {
   const free = Math.max(0, card.capacity.memoryMiB - card.granted.memoryMiB);
   if (card.cordoned) return `${size(card.granted.memoryMiB)} granted`;
+  if (card.mig) return card.mig.largestFree ? `room for a ${card.mig.largestFree}` : "no room";
   return free ? `${size(free)} free` : "all granted";
 }
 
@@ -47,6 +61,7 @@ export function cardButton(card, node, search, open) {
     h(
       "div.row",
       h("b", `Card ${card.index}`),
+      card.mig && h("span.pill", "MIG"),
       cordon(card),
       trouble(card) || (card.used && !card.cordoned && h("span.muted", `${card.used.cores}% busy`)),
       h("span.muted.end", `${card.used ? `${size(card.used.memoryMiB)} used · ` : ""}${room(card)}`),
@@ -61,14 +76,15 @@ export function cardDetail(card, close) {
     ["Memory", `${memory(card)}, of ${size(card.capacity.memoryMiB)}${overcommitted ? ` (${size(card.physicalMemoryMiB)} physical)` : ""}`],
     ["Used by no pod", card.unattributedMemoryMiB && size(card.unattributedMemoryMiB)],
     ["Compute", cores(card)],
-    ["Slots", `${card.slotsTaken} of ${card.slots}`],
+    card.mig ? ["MIG", `${card.mig.fixed ? "cut by someone else" : "cut on demand"}, ${room(card)}`] : ["Slots", `${card.slotsTaken} of ${card.slots}`],
+    ["Closed", [...new Set(card.mig?.places.map((place) => place.closed).filter(Boolean))].join("; ")],
     ["Temperature", card.temperatureCelsius && `${card.temperatureCelsius} °C`],
     ["Power", card.powerWatts && `${card.powerWatts} W`],
   ];
   const row = (tenant) =>
     h(
       "tr",
-      h("td", `${tenant.namespace}/${tenant.pod}`),
+      h("td", `${tenant.namespace}/${tenant.pod}`, tenant.instances?.map((each) => h("div.muted", instance(each)))),
       tenant.queue ? h("td", h("i.dot", { style: { "--hue": hue(tenant.queue) } }), tenant.queue) : h("td.bad", "not granted"),
       h(isOver(tenant) ? "td.bad" : "td", memory(tenant)),
       h("td", cores(tenant)),

@@ -17,6 +17,8 @@ export const percent = (amount, total) => `${total > 0 ? Math.round((100 * amoun
 
 export const model = (card) => card.model.replace(/^NVIDIA /, "");
 
+export const instance = ({ profile, start }) => `${profile} at slice ${start}`;
+
 export function age(since) {
   const seconds = Math.max(0, (Date.now() - Date.parse(since)) / 1000);
   const [length, unit] = [[86400, "d"], [3600, "h"], [60, "min"]].find(([length]) => seconds >= length) ?? [1, "s"];

@@ -3,7 +3,6 @@ package trace
 import (
 	"bytes"
 	"encoding/csv"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -38,7 +37,7 @@ type header struct {
 
 // read calls visit for each row that is not empty, and stops at the first that it fails.
 func (l layout) read(file string, from io.Reader, visit func(*row)) error {
-	text, err := readText(from)
+	text, err := readText(from, "CSV")
 	if err != nil {
 		return fmt.Errorf("%s: %w", file, err)
 	}
@@ -56,7 +55,7 @@ func (l layout) read(file string, from io.Reader, visit func(*row)) error {
 	return r.err
 }
 
-func readText(from io.Reader) ([]byte, error) {
+func readText(from io.Reader, format string) ([]byte, error) {
 	raw, err := io.ReadAll(io.LimitReader(from, MaxBytes+1))
 	if err != nil {
 		return nil, err
@@ -66,7 +65,7 @@ func readText(from io.Reader) ([]byte, error) {
 	}
 	text, _, err := transform.Bytes(textunicode.BOMOverride(transform.Nop), raw)
 	if err != nil || bytes.IndexByte(text, 0) >= 0 {
-		return nil, errors.New("it is not text: save it as CSV in UTF-8")
+		return nil, fmt.Errorf("it is not text: save it as %s in UTF-8", format)
 	}
 	text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	number := 0

@@ -6,6 +6,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/kerf-sh/kerf/api"
 )
 
 // The most that is read.
@@ -30,6 +32,8 @@ type Node struct {
 	MilliCPU, MemoryMiB int64
 	Cards               int
 	Model               string
+	// MIG is what each of its cards is, if InMIGMode was called.
+	MIG *api.MIGCard
 }
 
 // A Pod is a row of a pod list. It takes Milli of each of its Cards.

@@ -78,7 +78,7 @@ func TestNodes(t *testing.T) {
 	const header = "sn,cpu_milli,memory_mib,gpu,model\n"
 	nodes, err := ReadNodes("nodes.csv", strings.NewReader(header+"n,64000,1024,2,T4\nm,8000,512,0,\n"))
 	require.NoError(t, err)
-	assert.Equal(t, []Node{{"n", 64000, 1024, 2, "T4"}, {"m", 8000, 512, 0, ""}}, nodes)
+	assert.Equal(t, []Node{{"n", 64000, 1024, 2, "T4", nil}, {"m", 8000, 512, 0, "", nil}}, nodes)
 	for text, want := range map[string]string{
 		header:                            "there are no nodes",
 		header + "n,1,1,1,T4\nn,1,1,1,T4": `line 3, column 1 (sn): "n" is also on line 2`,

@@ -18,10 +18,12 @@ type Answer struct {
 
 // An Outcome is one pod's place, or why it would have none.
 type Outcome struct {
-	Workload string           `json:"workload"`
-	Pod      string           `json:"pod"`
-	Node     string           `json:"node,omitempty"`
-	Cards    []int            `json:"cards,omitempty"`
+	Workload string `json:"workload"`
+	Pod      string `json:"pod"`
+	Node     string `json:"node,omitempty"`
+	Cards    []int  `json:"cards,omitempty"`
+	// Profiles has that of each share which is a MIG instance.
+	Profiles []string         `json:"profiles,omitempty"`
 	Reason   allocator.Reason `json:"reason,omitempty"`
 	Message  string           `json:"message,omitempty"`
 }
@@ -36,7 +38,9 @@ func (a *Answer) record(decisions allocator.Decisions, indices map[string]int) {
 		pod := &a.Pods[placement.Pod.Object.(int)]
 		pod.Node, pod.Reason, pod.Message = placement.Node, "", ""
 		for _, share := range placement.Shares {
-			pod.Cards = append(pod.Cards, indices[share.UUID])
+			if pod.Cards = append(pod.Cards, indices[share.UUID]); share.MIG.Profile != "" {
+				pod.Profiles = append(pod.Profiles, share.MIG.Profile)
+			}
 		}
 		slices.Sort(pod.Cards)
 		pod.Cards = slices.Compact(pod.Cards)

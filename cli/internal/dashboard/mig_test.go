@@ -1,0 +1,27 @@
+package dashboard_test
+
+import (
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/stretchr/testify/assert"
+
+	"github.com/kerf-sh/kerf/cli/internal/clustertest"
+)
+
+func (b browser) drawsSlices(t *testing.T) {
+	p := b.open(t, serve(t, fixed(clustertest.Sliced())))
+	assert.Equal(t, []string{"", "", "", "", "medium", "small", "", "2g.10gb", "", "", "large"}, p.texts(".slices .share"))
+	assert.Len(t, p.texts(".share.closed"), 1)
+	// Where each granted instance starts and ends, in slices.
+	edges := evaluate[[]float64](p, `[...document.querySelectorAll(".slices .share:not(.vacant)")].flatMap((e) => {
+		const own = e.getBoundingClientRect(), bar = e.parentElement.getBoundingClientRect();
+		return [own.left, own.right].map((x) => 8 * (x - bar.left) / bar.width);
+	})`)
+	assert.InDeltaSlice(t, []float64{4, 6, 6, 7, 4, 8}, edges, 0.1)
+	assert.Contains(t, p.texts(".card")[0], "room for a 2g.10gb")
+
+	p.do(chromedp.Click(".card"))
+	assert.Contains(t, p.texts("#detail[open] td"), "team/medium2g.10gb at slice 4")
+	assert.Contains(t, p.texts("#detail dl div"), "Closedin use")
+}
