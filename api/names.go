@@ -43,6 +43,14 @@ const (
 	LabelQueue     = Prefix + "queue"
 )
 
+// Namespace annotations that administrators write. The scheduler reads them only with --restrict-tenants.
+const (
+	// AnnotationTrusted, when "true", lifts every restriction.
+	AnnotationTrusted = Prefix + "trusted"
+	// AnnotationPriorityClasses lists those that its pods and groups may name.
+	AnnotationPriorityClasses = Prefix + "priority-classes"
+)
+
 // Annotations that Kerf writes.
 const (
 	// AnnotationCards holds a node's Inventory.

@@ -14,6 +14,7 @@ import (
 	"github.com/kerf-sh/kerf/internal/spelling"
 	"github.com/kerf-sh/kerf/internal/translate"
 	"github.com/kerf-sh/kerf/scheduler/internal/admission"
+	"github.com/kerf-sh/kerf/scheduler/internal/tenancy"
 )
 
 // The values of --job-order.
@@ -39,6 +40,7 @@ type Options struct {
 
 	evictForDriverUpgrades bool
 
+	tenants   tenancy.Options
 	admission admission.Options
 	dialects  compat.Options
 }
@@ -60,6 +62,7 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.DurationVar(&o.reclaimPatience, "reclaim-patience", allocator.DefaultReclaimPatience, "the longest that a queue below its fair share waits before work of any age is evicted for it; 0 evicts at once")
 	flags.StringSliceVar(&o.localityLabels, "locality-labels", translate.DefaultLocalityLabels(), "node labels by which near measures distance, smallest place first")
 	flags.BoolVar(&o.evictForDriverUpgrades, "evict-for-driver-upgrades", true, "evict a node's pods with cards when the GPU Operator upgrades its driver")
+	o.tenants.AddFlags(flags)
 	o.admission.AddFlags(flags)
 	o.dialects.AddFlags(flags)
 }
@@ -81,5 +84,5 @@ func (o *Options) validate() error {
 	if o.qps == 0 || o.qps > 0 && o.burst < 1 {
 		problems = append(problems, errors.New("--kube-api-qps and --kube-api-burst must be above zero; a negative --kube-api-qps lifts the limit"))
 	}
-	return errors.Join(problems...)
+	return errors.Join(append(problems, o.tenants.Validate())...)
 }

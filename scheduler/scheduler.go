@@ -60,6 +60,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	scheduling, err := loop.New(ctx, loop.Config{
 		Client: client, Dynamic: dynamicClient, Lease: lock, Metrics: metrics.Registry, ClaimsServed: claimsServed,
 		Dialects: options.dialects, LocalityLabels: options.localityLabels, EvictForDriverUpgrades: options.evictForDriverUpgrades,
+		Tenants: options.tenants,
 		Allocator: allocator.Config{
 			Policy: options.policy, DRFFirst: options.jobOrder == drfFirst,
 			ForbidImplicitQueues: !options.implicitQueues, GangRepairTimeout: options.gangRepairTimeout,

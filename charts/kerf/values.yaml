@@ -29,6 +29,10 @@ scheduler:
   jobOrder: gang-first
   # Whether a pod that names no queue may use its namespace as one.
   implicitQueues: true
+  # Keeps tenants from escaping reclaim or choosing their own priority. See docs/security.md before you turn it on.
+  restrictTenants: false
+  # With restrictTenants, the longest that a tenant's pod may take to end.
+  tenantGracePeriod: 10m
   # The longest that a queue below its fair share waits before work of any age is evicted for it. 0s evicts at once.
   reclaimPatience: 6h
   # Whether to evict a node's pods with cards when the GPU Operator upgrades its driver.

@@ -23,6 +23,7 @@ func (l *Loop) applyObject(ctx context.Context, o object) {
 	case nodeKind:
 		l.applyNode(ctx, o.key)
 	case namespaceKind:
+		l.applyRights(o.key)
 		for _, e := range slices.Collect(maps.Keys(l.byNamespace[o.key])) {
 			l.offer(e)
 		}
@@ -32,6 +33,7 @@ func (l *Loop) applyObject(ctx context.Context, o object) {
 	case queueKind:
 		l.applyQueue(o.key)
 	case priorityClassKind:
+		l.applyDefaultPriority()
 		for _, key := range l.objects.stores[groupKind].ListKeys() {
 			l.applyGroup(key)
 		}
@@ -87,8 +89,9 @@ func (l *Loop) applyGroup(key string) {
 		l.allocator.RemoveGroup(key)
 		return
 	}
-	group := translate.Group(object, cached[schedulingv1.PriorityClass](l.objects, priorityClassKind, object.Spec.PriorityClassName))
-	if err != nil {
+	class := cached[schedulingv1.PriorityClass](l.objects, priorityClassKind, object.Spec.PriorityClassName)
+	group := translate.Group(object, class)
+	if l.tenants.Group(&group, object.Namespace, class); err != nil {
 		group.Problem = err.Error()
 	}
 	// These two come from the status, which only echoes the allocator.

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"maps"
 	"strconv"
 	"time"
@@ -105,6 +106,7 @@ func (l *Loop) offer(e *entry) {
 	if pending != nil && (e.binding != nil || e.benched) {
 		return
 	}
+	refusal := l.restrict(e, &spec)
 	fromNamespace := e.digest.Queued && spec.Queue == ""
 	l.followNamespace(e, fromNamespace)
 	var namespace corev1.Namespace
@@ -121,9 +123,9 @@ func (l *Loop) offer(e *entry) {
 		translate.ResolveQueue(&spec, namespace.Labels)
 	}
 	if pending != nil {
-		if pending.Refusal != nil {
+		if refusal = cmp.Or(pending.Refusal, refusal); refusal != nil {
 			l.allocator.RemovePod(spec.ID)
-			l.explain(e, api.ReasonInvalidRequest, pending.Refusal.Error())
+			l.explain(e, api.ReasonInvalidRequest, refusal.Error())
 			return
 		}
 		if e.forbidden {

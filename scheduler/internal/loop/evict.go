@@ -28,7 +28,8 @@ func (l *Loop) evict(ctx context.Context, nominations []allocator.Nomination, ev
 	for _, eviction := range evictions {
 		pod := entryOf(eviction.Pod).digest.Pod
 		l.budgets.spend(entryOf(eviction.Pod).digest)
-		remove = append(remove, func() error { return l.evictPod(ctx, pod, eviction) })
+		request := l.removalFor(eviction)
+		remove = append(remove, func() error { return l.evictPod(ctx, pod, eviction, request) })
 	}
 	if len(nominate)+len(remove) == 0 {
 		return
@@ -68,9 +69,9 @@ func (l *Loop) markSurvivor(pod *corev1.Pod) {
 	})
 }
 
-func (l *Loop) evictPod(ctx context.Context, pod *corev1.Pod, eviction allocator.Eviction) error {
+func (l *Loop) evictPod(ctx context.Context, pod *corev1.Pod, eviction allocator.Eviction, request removal) error {
 	cause := eviction.Cause
-	switch err := l.requestEviction(ctx, pod); {
+	switch err := request(ctx, pod); {
 	case err == nil:
 		l.metrics.evictions.WithLabelValues(string(cause)).Inc()
 		l.metrics.lostTime.WithLabelValues(string(cause)).Add(eviction.CardSeconds)

@@ -22,6 +22,7 @@ import (
 	"github.com/kerf-sh/kerf/scheduler/internal/podwatch"
 	"github.com/kerf-sh/kerf/scheduler/internal/queuereport"
 	"github.com/kerf-sh/kerf/scheduler/internal/rules"
+	"github.com/kerf-sh/kerf/scheduler/internal/tenancy"
 	"github.com/kerf-sh/kerf/scheduler/internal/writer"
 )
 
@@ -38,6 +39,7 @@ type Config struct {
 	LocalityLabels []string
 	// EvictForDriverUpgrades clears a node of pods with cards when the GPU Operator must unload its driver.
 	EvictForDriverUpgrades bool
+	Tenants                tenancy.Options
 	// ClaimsServed says that the API server has ResourceClaims.
 	ClaimsServed bool
 }
@@ -61,6 +63,7 @@ type Loop struct {
 	// The rest belongs to Lead's goroutine.
 	allocator *allocator.Allocator
 	rules     *rules.Rules
+	tenants   *tenancy.Policy
 	budgets   *budgets
 	// claims is nil where the API server has none. claimsToCheck holds the keys for releaseStaleClaims.
 	claims        *claims.Tracker
@@ -111,9 +114,10 @@ func New(ctx context.Context, config Config) (*Loop, error) {
 	l.writer = writer.New(l.binder.awaitLull)
 	l.reporter = queuereport.New(config.Dynamic, config.Lease.Held, l.inbox.ring)
 	l.budgets = &budgets{lister: l.objects.budgets, known: map[types.UID]*budget{}}
+	l.tenants = tenancy.New(config.Tenants)
 	l.rounds.durations = l.metrics.rounds
 	l.reports.pending = map[string]int{}
-	config.Allocator.Now, config.Allocator.Rules, config.Allocator.Budgets, config.Allocator.Quotas = time.Now, l.rules, l.budgets, l.objects.quotas
+	config.Allocator.Now, config.Allocator.Rules, config.Allocator.Budgets, config.Allocator.Quotas = time.Now, l.rules, tenantBudgets{l}, l.objects.quotas
 	l.allocator, err = allocator.New(config.Allocator)
 	return l, err
 }

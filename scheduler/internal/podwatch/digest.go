@@ -17,6 +17,8 @@ type Digest struct {
 	Allocation allocator.Pod
 	// Queued says that the pod is charged to a queue.
 	Queued bool
+	// PriorityClass is the name that a queued pod gives.
+	PriorityClass string
 	// Unreadable says why nobody can tell which cards a bound pod holds.
 	Unreadable error
 	// Phase and Ready are those of a bound pod, by which disruption budgets may not apply to it.
@@ -48,6 +50,7 @@ func digest(pod *corev1.Pod, dialects compat.Options) *Digest {
 			return nil
 		}
 		bound := &Digest{Pod: rules.Slim(pod), Allocation: spec, Queued: queued, Phase: pod.Status.Phase, ShowsIdle: api.IdleCondition(pod) != nil}
+		bound.PriorityClass = pod.Spec.PriorityClassName
 		for _, condition := range pod.Status.Conditions {
 			bound.Ready = bound.Ready || condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
 		}
@@ -78,7 +81,7 @@ func digest(pod *corev1.Pod, dialects compat.Options) *Digest {
 			pending.Reason, pending.Message = condition.Reason, condition.Message
 		}
 	}
-	return &Digest{Pod: rules.Slim(pod), Allocation: spec, Queued: true, Pending: pending}
+	return &Digest{Pod: rules.Slim(pod), Allocation: spec, Queued: true, PriorityClass: pod.Spec.PriorityClassName, Pending: pending}
 }
 
 // nominee returns nil unless the pod's scheduler has nominated it for a node.

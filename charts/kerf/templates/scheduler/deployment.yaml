@@ -51,6 +51,10 @@ spec:
             {{- end }}
             - --job-order={{ $values.jobOrder }}
             - --implicit-queues={{ $values.implicitQueues }}
+            {{- if $values.restrictTenants }}
+            - --restrict-tenants
+            - --tenant-grace-period={{ dig "tenantGracePeriod" "10m" $values }}
+            {{- end }}
             - --reclaim-patience={{ dig "reclaimPatience" "6h" $values }}
             - --evict-for-driver-upgrades={{ dig "evictForDriverUpgrades" true $values }}
             {{- include "kerf.admissionArgs" . | nindent 12 }}

@@ -18,6 +18,10 @@ rules:
   - {apiGroups: [kerf.sh], resources: [podgroups/status, queues/status], verbs: [patch]}
   - {apiGroups: [kerf.sh], resources: [queuereports], verbs: [list, create, patch, delete]}
   - {apiGroups: [""], resources: [pods/binding, pods/eviction], verbs: [create]}
+  {{- if .Values.scheduler.restrictTenants }}
+  # To end a tenant's pod in spite of its disruption budget, and to shorten its grace period.
+  - {apiGroups: [""], resources: [pods], verbs: [delete]}
+  {{- end }}
   # To fence a bind that may still land, and to say why a pod waits.
   - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
   # To bind claims that wait for their first consumer.
