@@ -104,9 +104,14 @@ func slowToLeave(pod *corev1.Pod) { pod.Spec.TerminationGracePeriodSeconds = new
 func (s *site) inventory(node string, failed int) string {
 	inventory := api.Inventory{Simulated: true}
 	for i, uuid := range s.cluster.Nodes[node] {
-		inventory.Cards = append(inventory.Cards, api.Card{
+		card := api.Card{
 			UUID: uuid, Index: i, Model: "Simulated", MemoryMiB: s.cluster.CardMemoryMiB, Cores: 100, Slots: s.cluster.Slots, Healthy: i != failed,
-		})
+		}
+		if s.cluster.InMIGMode[uuid] {
+			inventory.MIGCards = append(inventory.MIGCards, migCard(card))
+		} else {
+			inventory.Cards = append(inventory.Cards, card)
+		}
 	}
 	return inventory.Encode()
 }

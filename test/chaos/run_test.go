@@ -56,7 +56,7 @@ type run struct {
 
 func newRun(t *testing.T, plane *controlplane.ControlPlane, seed uint64, nodes int) *run {
 	queues := queuesFor(nodes)
-	s := newSiteOn(t, plane, layout{nodes: nodes, cards: 4, slots: 6, devices: 2, queues: queues})
+	s := newSiteOn(t, plane, layout{nodes: nodes, cards: 4, slots: 6, devices: 2, queues: queues, mig: true})
 	s.addNICs()
 	scheme := runtime.NewScheme()
 	require.NoError(t, v1alpha1.AddToScheme(scheme))
@@ -200,6 +200,11 @@ func (r *run) audit() {
 	// These take every card alone and every CPU, so one leaked share keeps one of them waiting.
 	probes := newPods(fmt.Sprint("probe-", r.created), int(r.cards()), wholeCard,
 		label(api.LabelQueue, "open"), limit(api.ResourceCores, 100), limit(corev1.ResourceCPU, cpusPerCard))
+	for i, probe := range probes {
+		if perNode := len(r.cluster.Nodes[r.node(0)]); inMIGMode(i/perNode, i%perNode) {
+			isolated(probe)
+		}
+	}
 	r.create(probes...)
 	r.awaitPods(running, names(probes)...)
 	r.remove(names(probes)...)

@@ -48,6 +48,7 @@ type layout struct {
 	cardMemoryMiB, slots int64
 	devices              int64
 	queues               map[string]checker.Queue
+	mig                  bool
 }
 
 // cpusPerCard is what a node has for each of its cards.
@@ -63,6 +64,7 @@ func newSiteOn(t testing.TB, plane *controlplane.ControlPlane, l layout) *site {
 	s.cluster = checker.Cluster{
 		Nodes: map[string][]string{}, CardMemoryMiB: cmp.Or(l.cardMemoryMiB, wholeCard), Slots: cmp.Or(l.slots, 10),
 		MilliCPU: int64(l.cards) * cpusPerCard * 1000, Queues: l.queues, Racks: map[string]string{}, Devices: l.devices,
+		InMIGMode: map[string]bool{}, Profiles: profiles(),
 	}
 	_, err := s.client.CoreV1().Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.name}}, metav1.CreateOptions{})
 	require.NoError(t, err)
@@ -74,7 +76,8 @@ func newSiteOn(t testing.TB, plane *controlplane.ControlPlane, l layout) *site {
 	}
 	for i := range l.nodes {
 		for card := range l.cards {
-			s.cluster.Nodes[s.node(i)] = append(s.cluster.Nodes[s.node(i)], fmt.Sprintf("GPU-%d-%d", i, card))
+			uuid := fmt.Sprintf("GPU-%d-%d", i, card)
+			s.cluster.Nodes[s.node(i)], s.cluster.InMIGMode[uuid] = append(s.cluster.Nodes[s.node(i)], uuid), l.mig && inMIGMode(i, card)
 		}
 		s.cluster.Racks[s.node(i)] = fmt.Sprint(i / nodesPerRack)
 		s.addNode(s.node(i))

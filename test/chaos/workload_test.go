@@ -171,6 +171,9 @@ func (w *workload) submit(do func(func())) int64 {
 		}
 	}
 	options = append(options, limit(api.ResourceNumber, cards), limit(api.ResourceCores, cores))
+	if members <= migCardsPerRack && w.sizes.IntN(4) == 0 {
+		options = append(options, isolated)
+	}
 	if members > 1 && w.sizes.IntN(3) == 0 {
 		options = append(options, inOneRack)
 	}

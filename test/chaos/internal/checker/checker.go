@@ -12,7 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// A Cluster is what there is to grant. Its cards are all alike, and so are its nodes.
+// A Cluster is what there is to grant. Its cards are all alike but for their mode, and so are its nodes.
 type Cluster struct {
 	// Nodes maps a node's name to the UUIDs of its cards.
 	Nodes                          map[string][]string
@@ -21,6 +21,9 @@ type Cluster struct {
 	// Racks gives each node's, and Devices is how many each has for claims.
 	Racks   map[string]string
 	Devices int64
+	// InMIGMode holds the UUIDs of the cards that are, and Profiles are theirs, smallest first.
+	InMIGMode map[string]bool
+	Profiles  []Profile
 }
 
 // A Queue has a limit on the card memory of its pods and of those below it, unless that is zero.
@@ -32,6 +35,8 @@ type Queue struct {
 // A Tally is what the history has held so far.
 type Tally struct {
 	Versions, Created, Bound, Gangs int
+	// Isolated counts those of the bound pods that have instances.
+	Isolated int
 	// Idle counts the times that a pod was warned of its unused cards.
 	Idle int
 	// PartialGangs counts the times that a gang stayed below its minimum for over a second.
@@ -55,6 +60,8 @@ type Checker struct {
 	cordons map[string]int
 	// devices is by the name of the claim, which is its pod's.
 	devices map[string]device
+	// slices counts the pods that hold each.
+	slices map[slice]int64
 }
 
 // A load is what is granted of one card.
@@ -65,7 +72,7 @@ func New(cluster Cluster) *Checker {
 	return &Checker{
 		cluster: cluster, pods: map[string]Pod{}, cards: map[string]load{},
 		milliCPU: map[string]int64{}, queueMiB: map[string]int64{}, gangs: map[string]*gang{}, cordons: map[string]int{},
-		devices: map[string]device{},
+		devices: map[string]device{}, slices: map[slice]int64{},
 	}
 }
 
@@ -84,6 +91,7 @@ func (c *Checker) Observe(name string, object *corev1.Pod) {
 		return
 	}
 	now := read(object)
+	c.roundUp(&now)
 	if now.number = before.number; !existed {
 		c.tally.Created++
 		now.number = c.tally.Created
@@ -103,6 +111,7 @@ func (c *Checker) Observe(name string, object *corev1.Pod) {
 		c.tally.Bound++
 		c.checkRoom(now)
 		c.checkCordons(now)
+		c.checkInstances(now)
 		c.checkGangExists(now)
 		c.checkRack(now)
 		c.checkDevice(now)
@@ -127,6 +136,7 @@ func (c *Checker) charge(p Pod, sign int64) {
 			card.alone += sign
 		}
 		c.cards[share.UUID] = card
+		c.chargeSlices(share, sign)
 		for queue := p.Queue; queue != ""; queue = c.cluster.Queues[queue].Parent {
 			c.queueMiB[queue] += sign * share.MemoryMiB
 		}
@@ -140,7 +150,7 @@ func (c *Checker) charge(p Pod, sign int64) {
 func (c *Checker) checkRoom(p Pod) {
 	for _, share := range p.Shares {
 		card := c.cards[share.UUID]
-		if card.memoryMiB > c.cluster.CardMemoryMiB || card.cores > 100 || card.slots > c.cluster.Slots || card.alone > 0 && card.slots > 1 {
+		if card.memoryMiB > c.cluster.CardMemoryMiB || card.cores > 100 || card.slots > c.cluster.Slots && !p.Isolated || card.alone > 0 && card.slots > 1 {
 			c.violate("%s overbooked card %s: %d MiB and %d cores in %d shares", p.Name, share.UUID, card.memoryMiB, card.cores, card.slots)
 		}
 	}

@@ -24,6 +24,9 @@ type Pod struct {
 	InOneRack, Staged, Claims bool
 	// Unused says that it never uses its cards, and toldIdle that the scheduler has warned it of that.
 	Unused, toldIdle bool
+	// Isolated says that it asks for instances. Its Request is then that of their profile.
+	Isolated bool
+	profile  Profile
 
 	Node                  string
 	Shares                []Share
@@ -38,9 +41,10 @@ type Pod struct {
 
 // A Share is a part of a card.
 type Share struct {
-	UUID      string `json:"uuid"`
-	MemoryMiB int64  `json:"memoryMiB"`
-	Cores     int64  `json:"cores"`
+	UUID      string   `json:"uuid"`
+	MemoryMiB int64    `json:"memoryMiB"`
+	Cores     int64    `json:"cores"`
+	MIG       Instance `json:"mig"`
 }
 
 // Running reports whether the pod has a node, and is not on its way out.
@@ -64,6 +68,7 @@ func read(object *corev1.Pod) Pod {
 		Finished:    object.Status.Phase == corev1.PodSucceeded || object.Status.Phase == corev1.PodFailed,
 	}
 	p.InOneRack, p.Staged = object.Annotations["kerf.sh/topology-required"] != "", object.Annotations["kerf.sh/min-resources"] != ""
+	p.Isolated = object.Annotations["kerf.sh/isolation"] == "mig"
 	p.Claims = len(object.Spec.ResourceClaims) > 0
 	p.Unused, p.toldIdle = object.Annotations[AnnotationUnused] != "", toldIdle(object)
 	p.GangSize, _ = strconv.Atoi(object.Annotations[AnnotationGangSize]) // A pod on its own has none.

@@ -92,7 +92,7 @@ func (c *Checker) room(p Pod, rack string, heldMiB map[string]int64) int64 {
 		}
 		var shares, cards int64
 		for _, uuid := range uuids {
-			onCard := c.roomOn(c.cards[uuid], p.Request)
+			onCard := c.sharesOn(uuid, p)
 			shares, cards = shares+onCard, cards+min(onCard, 1)
 		}
 		if p.Cards > 1 {
