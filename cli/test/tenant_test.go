@@ -93,8 +93,8 @@ func (s team) fails(t *testing.T, line, cause string) {
 
 func (s team) seesItsQueue(t *testing.T) {
 	for _, who := range []string{developer, manager, ""} {
-		got := s.shows(t, "top queues"+who, `vision +3 .* 8Gi +4Gi +8Gi,cpu=64,pods=100 .* 1 +1\n`,
-			`vision +kerf.sh/vgpu-memory +8Gi +4Gi +8Gi\nvision +cpu +2 +none +64\nvision +pods +1 +none +100\n`)
+		got := s.shows(t, "top queues"+who, `vision +3 .* 8Gi +4Gi +8Gi,cpu=64,pods=100,A100=1 .* 1 +1\n`,
+			`vision +kerf.sh/vgpu-memory +8Gi +4Gi +8Gi\nvision +cpu +2 +none +64\nvision +pods +1 +none +100\nvision +A100 cards +0.2 +none +1\n`)
 		assert.NotContains(t, got.stdout, "namespace:vision-dev")
 		s.shows(t, "why second -n vision-dev"+who, `in queue vision\.`, "limited to 8 GiB", "place 1 of 1 waiting pod\n")
 		s.shows(t, "top pods -n vision-dev"+who, `first .* 8Gi .* vision\n`)

@@ -35,7 +35,15 @@ type Queue struct {
 	Placed           int    `json:"placed"`
 	Waiting          int    `json:"waiting"`
 	Message          string `json:"message,omitempty"`
+	// These are as in a Queue's status, so the first three may be inherited.
+	Priority         int32  `json:"priority,omitempty"`
+	NeverEvict       bool   `json:"neverEvict,omitempty"`
+	MinRunSeconds    int32  `json:"minRunSeconds,omitempty"`
+	PastSharePercent int32  `json:"pastSharePercent,omitempty"`
+	Warning          string `json:"warning,omitempty"`
 
+	// contends says that it has waiting pods which it does not refuse, and so a fair share.
+	contends bool
 	// host is what its pods request of CPU and memory. It is kept only for queues that have no object.
 	host hostAmount
 }
@@ -73,7 +81,9 @@ func countedQueues(snapshot *cluster.Snapshot, grants []heldGrant, o *Overview) 
 		tree.upFrom(pod.Queue, func(queue *Queue) { queue.Add(pod.Holding) })
 	}
 	for _, wait := range o.Waiting {
-		tree.upFrom(wait.Queue, func(queue *Queue) { queue.Waiting += wait.Waiting })
+		tree.upFrom(wait.Queue, func(queue *Queue) {
+			queue.Waiting, queue.contends = queue.Waiting+wait.Waiting, queue.contends || wait.Reason != api.ReasonQueueUnavailable
+		})
 	}
 	for name, queue := range tree {
 		if queue.recountQuotas(); !queue.implicit() && cluster.Find(snapshot.Queues, "", name) == nil {
@@ -115,11 +125,18 @@ func queueOf(name string, spec *v1alpha1.QueueSpec, status *v1alpha1.QueueStatus
 		}
 		return nil
 	}
-	return &Queue{
-		Name: name, Parent: spec.Parent, Weight: spec.Weight, Message: status.Message,
+	return (&Queue{
+		Name: name, Parent: spec.Parent, Weight: spec.Weight,
 		GuaranteeMiB: memory(spec.Guarantee), LimitMiB: memory(spec.Limit), Quotas: quotasOf(spec, status),
-		SharePercent: status.SharePercent, FairSharePercent: status.FairSharePercent,
-	}
+	}).withStatus(status)
+}
+
+// withStatus takes what only the scheduler can tell.
+func (q *Queue) withStatus(status *v1alpha1.QueueStatus) *Queue {
+	q.SharePercent, q.FairSharePercent, q.PastSharePercent = status.SharePercent, status.FairSharePercent, status.PastSharePercent
+	q.Priority, q.NeverEvict, q.MinRunSeconds = status.Priority, status.NeverEvict, status.MinRunSeconds
+	q.Message, q.Warning = status.Message, status.Warning
+	return q
 }
 
 // upFrom visits the named queue, which it adds if need be, and those above it. A cycle is gone round once.
@@ -150,13 +167,15 @@ func (t queueTree) rateImplicit(snapshot *cluster.Snapshot, nodes []*Node) {
 	}
 	var weights int64
 	for _, queue := range t {
-		if queue.Parent == "" && queue.Placed+queue.Waiting > 0 {
+		if queue.Parent == "" && (queue.Placed > 0 || queue.contends) {
 			weights += int64(queue.Weight)
 		}
 	}
 	for _, queue := range t {
 		if queue.implicit() || queue.Missing {
-			queue.FairSharePercent = percent(int64(queue.Weight), weights)
+			if queue.Placed > 0 || queue.contends {
+				queue.FairSharePercent = percent(int64(queue.Weight), weights)
+			}
 			queue.SharePercent = max(percent(queue.Granted.MemoryMiB, cards.MemoryMiB), percent(queue.Granted.Cores, cards.Cores),
 				percent(queue.host.milliCPU, host.milliCPU), percent(queue.host.bytes, host.bytes))
 		}

@@ -65,8 +65,7 @@ func (q *Queue) believe(status *v1alpha1.QueueStatus) *Queue {
 	amount := func(name corev1.ResourceName) int64 { return status.Granted.Name(name, resource.DecimalSI).Value() }
 	q.Granted = Amount{toMiB(amount(api.ResourceMemory)), amount(api.ResourceCores)}
 	q.Placed, q.Waiting = int(status.Placed), int(status.Waiting)
-	q.SharePercent, q.FairSharePercent = status.SharePercent, status.FairSharePercent
-	return q
+	return q.withStatus(status)
 }
 
 // A View is an Overview less all that its snapshot cannot vouch for, which is null in JSON.

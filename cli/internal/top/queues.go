@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -30,14 +31,30 @@ func QueuesOf(o *overview.Overview) Queues {
 	return Queues{list, o.Totals.Capacity.MemoryMiB, o.QueueNotes}
 }
 
-// Describe writes the table, and one of the quotas. Each bar is as long as the cluster's GPU memory.
+// Describe writes the table, and those of quotas and protection. Each bar is as long as the cluster's GPU memory.
 func (q Queues) Describe(text *output.Text) {
 	header := []string{"QUEUE", "WEIGHT", memoryTitle, "USED", "GRANTED", "GUARANTEE", "LIMIT", coresTitle, "SHARE", "FAIR", "PODS", "WAITING"}
-	q.write(text, "There are no queues.", header, q.row)
+	past := slices.ContainsFunc(q.Items, func(queue *overview.Queue) bool { return queue.PastSharePercent > 0 })
+	if past {
+		header = append(header, "PAST SHARE")
+	}
+	q.write(text, "There are no queues.", header, func(queue *overview.Queue) []output.Span {
+		if !past {
+			return q.row(queue)
+		}
+		// Only a Queue has a status to give it.
+		if queue.PastSharePercent == 0 && strings.HasPrefix(queue.Name, api.ImplicitQueuePrefix) {
+			return append(q.row(queue), cell(unknown))
+		}
+		return append(q.row(queue), output.Plain.Of("%d%%", queue.PastSharePercent))
+	})
 	q.describeQuotas(text)
+	q.describeProtection(text)
 	for _, queue := range q.Items {
-		if queue.Message != "" {
-			text.Line(output.Warning.Of("%s: %s", queue.Name, queue.Message))
+		for _, message := range []string{queue.Message, queue.Warning} {
+			if message != "" {
+				text.Line(output.Warning.Of("%s: %s", queue.Name, message))
+			}
 		}
 	}
 	for _, note := range q.footnotes {
@@ -71,6 +88,8 @@ func bounds(queue *overview.Queue, of func(overview.Quota) *resource.Quantity) o
 		case amount == nil:
 		case quota.Resource == api.ResourceMemory:
 			each = append(each, output.Size(amount.Value()/api.MiB))
+		case quota.Resource == overview.ResourceCards:
+			each = append(each, fmt.Sprintf("%s=%s", strings.Join(quota.Models, "|"), amount))
 		default:
 			each = append(each, fmt.Sprintf("%s=%s", strings.TrimPrefix(string(quota.Resource), api.Prefix), amount))
 		}
@@ -88,15 +107,35 @@ func (q Queues) describeQuotas(text *output.Text) {
 	var rows [][]output.Span
 	for _, queue := range q.Items {
 		for _, quota := range queue.Quotas {
-			granted := amount(quota.Granted, unknown)
+			name, granted := string(quota.Resource), amount(quota.Granted, unknown)
+			if quota.Resource == overview.ResourceCards {
+				if name = strings.Join(quota.Models, "|") + " " + name; quota.Granted != nil {
+					granted = output.Plain.Of("%g", float64(quota.Granted.MilliValue())/1000)
+				}
+			}
 			if quota.Granted != nil && quota.Limit != nil && quota.Granted.Cmp(*quota.Limit) >= 0 {
 				granted.Style = output.Warning
 			}
-			rows = append(rows, []output.Span{cell(queue.Name), cell(string(quota.Resource)), granted, amount(quota.Guarantee, none), amount(quota.Limit, none)})
+			rows = append(rows, []output.Span{cell(queue.Name), cell(name), granted, amount(quota.Guarantee, none), amount(quota.Limit, none)})
 		}
 	}
 	if len(rows) > 0 {
 		text.Line()
 		text.Table([]string{"QUEUE", "RESOURCE", "GRANTED", "GUARANTEE", "LIMIT"}, rows)
+	}
+}
+
+func (q Queues) describeProtection(text *output.Text) {
+	var rows [][]output.Span
+	for _, queue := range q.Items {
+		if queue.Priority != 0 || queue.NeverEvict || queue.MinRunSeconds > 0 {
+			rows = append(rows, []output.Span{
+				cell(queue.Name), number(queue.Priority), cell(strconv.FormatBool(queue.NeverEvict)), output.Plain.Of("%ds", queue.MinRunSeconds),
+			})
+		}
+	}
+	if len(rows) > 0 {
+		text.Line()
+		text.Table([]string{"QUEUE", "PRIORITY", "NEVER EVICT", "MIN RUN"}, rows)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kerf-sh/kerf/api"
+	"github.com/kerf-sh/kerf/api/v1alpha1"
 	"github.com/kerf-sh/kerf/cli/internal/clustertest"
 	"github.com/kerf-sh/kerf/cli/internal/output"
 	"github.com/kerf-sh/kerf/cli/internal/overview"
@@ -78,6 +79,18 @@ q      cpu                 1500m    500m       4
 q      ephemeral-storage   -        none       1Ti
 q      kerf.sh/vgpu-cores  50       none       50
 `)
+}
+
+func TestAQueuesProtectionPastUseAndWarningAreShown(t *testing.T) {
+	c := clustertest.New()
+	c.Queue("plain", "")
+	c.Queue("prod", "").Status = v1alpha1.QueueStatus{Priority: 10, NeverEvict: true, MinRunSeconds: 600, PastSharePercent: 40, Warning: "too much"}
+	assert.Regexp(t, `PAST SHARE\nplain .* 0%\nprod .* 40%
+
+QUEUE  PRIORITY  NEVER EVICT  MIN RUN
+prod   10        true         600s
+prod: too much
+$`, printed(QueuesOf(overview.Of(c.Snapshot())).Describe))
 }
 
 func TestQueuesAreIndentedAndALimitOfZeroIsNotNone(t *testing.T) {

@@ -14,11 +14,11 @@ function list(items, draw, empty) {
 export function queues(all, search, find) {
   const scale = Math.min(100, 1.15 * all.reduce((most, queue) => Math.max(most, queue.sharePercent, queue.fairSharePercent), 0));
   const draw = (queue) => {
-    const bounds = ({ resource, granted, guarantee, limit }) =>
-      `${resource}: ${[granted && `${granted} granted`, guarantee && `guarantee ${guarantee}`, limit && `limit ${limit}`].filter(Boolean).join(", ")}`;
+    const bounds = ({ resource, models, granted, guarantee, limit }) =>
+      `${models ? `${models.join(", ")} ` : ""}${resource}: ${[granted && `${granted.replace(/^\d+m$/, (milli) => parseInt(milli) / 1000)} granted`, guarantee && `guarantee ${guarantee}`, limit && `limit ${limit}`].filter(Boolean).join(", ")}`;
     const tip = () => [
       queue.name, memory(queue), `${count(queue.placed, "pod")} placed, weight ${queue.weight}`,
-      ...(queue.quotas ?? []).map(bounds), queue.message,
+      ...(queue.quotas ?? []).map(bounds), queue.message, queue.warning,
     ];
     return h(
       "button.entry.queue",
