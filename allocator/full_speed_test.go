@@ -70,6 +70,17 @@ func (c *fullCluster) start(config allocator.Config) {
 	c.aroundRound, c.maxRounds = c.timed, 100_000
 }
 
+// fillWithYielding has one pod of each node yield, and returns those.
+func (c *fullCluster) fillWithYielding() (idle []string) {
+	c.SetQueue(allocator.Queue{Name: "lab", Idle: allocator.IdlePolicy{After: time.Minute, Action: allocator.YieldIdle}})
+	c.fill(func(int) []option { return []option{queue("lab")} })
+	for n := range *fullNodes {
+		idle = append(idle, fmt.Sprint("old-", 16*n))
+	}
+	c.idleFor(2*time.Minute, idle...)
+	return idle
+}
+
 func plain(int) []option { return nil }
 
 func (c *fullCluster) queues(n int) func(i int) option {
@@ -264,6 +275,24 @@ var fullCases = []struct {
 		c.fill(func(i int) []option { return []option{in(c.random.IntN(20)), priority(int32(1 + i%2))} })
 		c.backlog(2000, func(name string, _ int) {
 			c.create(name, shape(c.random.IntN(150)), in(c.random.IntN(20)), priority(c.random.Int32N(3)))
+		})
+	}},
+	{"1000-pods-take-idle-room", func(c *fullCluster) {
+		idle := c.fillWithYielding()
+		c.createMany("urgent", len(idle), memory(8))
+		c.evict(len(idle), len(idle))
+		require.ElementsMatch(c.b, idle, c.evicted)
+	}},
+	{"5000-namespaces-that-idle-room-is-too-small-for", func(c *fullCluster) {
+		idle := c.fillWithYielding()
+		c.backlog(5000, func(name string, i int) {
+			// Each node reports once a minute.
+			for n := i % 60; i >= 5000 && n < len(idle); n += 60 {
+				if _, exists := c.pods[idle[n]]; exists {
+					c.leaveUnused(time.Minute, idle[n])
+				}
+			}
+			c.create(name, memory(16), times(2), namespace(name))
 		})
 	}},
 	{"5000-namespaces", func(c *fullCluster) {

@@ -147,7 +147,7 @@ func TestAReportIsMadeRenewedInTimeAndWithdrawnAtOnce(t *testing.T) {
 	require.Equal(t, []v1alpha1.UnusedPod{{UID: "0", Seconds: 30}}, b.stored.Pods)
 	for range 300 {
 		b.pass(period, 1, never)
-		require.Less(t, b.now.Sub(b.stored.MeasuredAt.Time), time.Duration(b.stored.ValidSeconds)*time.Second-validBeyond)
+		require.Less(t, b.now.Sub(b.stored.MeasuredAt.Time), time.Duration(b.stored.ValidSeconds)*time.Second/2)
 	}
 	require.EqualValues(t, 130, b.stored.ValidSeconds)
 	b.pass(period, 1, always)

@@ -43,6 +43,8 @@ type Reporter struct {
 type reported struct {
 	at     time.Time
 	listed map[types.UID]time.Duration
+	// renewal is how long after at it is to be written again.
+	renewal time.Duration
 	// known is false until the first write, as an earlier monitor may have left a report, and after one that failed.
 	known bool
 	// thresholds holds how long each pod that was once withdrawn must be unused.
@@ -96,13 +98,13 @@ func (r *Reporter) Report(ctx context.Context, sample Sample) {
 		}
 		withdrawn := r.withdraw(last, node)
 		listed, renewal := r.list(last, node)
-		due := len(listed)+len(last.listed) > 0 && sample.At.Sub(last.at) >= renewal
+		due := len(listed)+len(last.listed) > 0 && sample.At.Sub(last.at) >= min(renewal, last.renewal)
 		if (withdrawn || due || !last.known) && !sample.At.Before(last.retryAt) {
 			var err error
-			if last.at, last.listed = sample.At, listed; len(listed) == 0 {
+			if last.at, last.listed, last.renewal = sample.At, listed, renewal; len(listed) == 0 {
 				err = r.store.Delete(ctx, name)
 			} else {
-				err = r.store.Put(ctx, newReport(name, node.UID, last, 2*renewal+validBeyond))
+				err = r.store.Put(ctx, newReport(name, node.UID, last))
 			}
 			r.note(ctx, name, last, err)
 		}
@@ -154,11 +156,11 @@ func (r *Reporter) note(ctx context.Context, node string, last *reported, err er
 	}
 }
 
-func newReport(node string, uid types.UID, r *reported, valid time.Duration) *v1alpha1.IdleReport {
+func newReport(node string, uid types.UID, r *reported) *v1alpha1.IdleReport {
 	report := &v1alpha1.IdleReport{
 		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: "IdleReport"},
 		ObjectMeta: metav1.ObjectMeta{Name: node, OwnerReferences: []metav1.OwnerReference{{APIVersion: "v1", Kind: "Node", Name: node, UID: uid}}},
-		MeasuredAt: metav1.NewMicroTime(r.at), ValidSeconds: int32(math.Ceil(valid.Seconds())),
+		MeasuredAt: metav1.NewMicroTime(r.at), ValidSeconds: int32(math.Ceil((2*r.renewal + validBeyond).Seconds())),
 	}
 	for _, pod := range slices.Sorted(maps.Keys(r.listed))[:min(len(r.listed), v1alpha1.MaxUnusedPods)] {
 		report.Pods = append(report.Pods, v1alpha1.UnusedPod{UID: pod, Seconds: int32(r.listed[pod] / time.Second)})
