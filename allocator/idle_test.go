@@ -244,6 +244,24 @@ func TestAPodThatYieldsGoesBeforeAnyOtherVictimAndIsFoundOnAFullCluster(t *testi
 	require.Equal(t, []string{"idle"}, w.evicted)
 }
 
+func TestLookAlikesShareAFailedSearchAmongThePodsThatYield(t *testing.T) {
+	w := newWorld(t, allocator.Config{})
+	w.SetQueue(allocator.Queue{Name: "lab", Idle: allocator.IdlePolicy{After: time.Minute, Action: allocator.YieldIdle}})
+	for n := range 200 {
+		w.SetNode(node(fmt.Sprint("n", n), 16))
+		w.create(fmt.Sprint("idle-", n), memory(8), queue("lab"), on(fmt.Sprint("n", n, "/0")))
+		w.create(fmt.Sprint("busy-", n), memory(8), queue("lab"), on(fmt.Sprint("n", n, "/0")))
+	}
+	w.idleFor(2*time.Minute, w.running("idle")...)
+	for i := range 300 {
+		w.create(fmt.Sprint("large-", i), memory(16), namespace(fmt.Sprint(i)))
+	}
+	require.False(t, w.Schedule(64).More, "one round's budget would not cover a search for each")
+
+	w.idleFor(2*time.Minute, "busy-7", "idle-7")
+	require.ElementsMatch(t, []string{"busy-7", "idle-7"}, w.evicted)
+}
+
 func TestTheReplacementOfAPodThatYieldedIsNotIdle(t *testing.T) {
 	w := notebooks(t, allocator.Config{}, allocator.YieldIdle, "a", "b")
 	w.idleFor(2*time.Hour, "a", "b")

@@ -107,7 +107,7 @@ func (s *Search) Preempt() (Plan, *Blocker) {
 	}
 	p := s.preemption
 	p.search, p.mayReclaim = s, s.couldReclaim()
-	plan, blocker := p.plan()
+	plan, blocker := p.planOnce()
 	s.txn.Rollback(0)
 	if blocker.Is(Unfinished) {
 		return Plan{}, blocker

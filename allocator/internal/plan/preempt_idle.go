@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"time"
+
 	"github.com/kerf-sh/kerf/allocator/internal/ledger"
 	"github.com/kerf-sh/kerf/allocator/internal/state"
 )
@@ -23,6 +25,35 @@ func (p *preemption) nodesByIdleness() []*ledger.Node {
 		return s.cluster.YieldingNodesBefore(nodes)
 	}
 	return nodes
+}
+
+// An idleRoomKey is equal for jobs that would make the same search among the pods that yield.
+type idleRoomKey struct {
+	roomKey
+	// timeout decides which leaving pods are waited for.
+	timeout time.Duration
+}
+
+// planOnce is plan, but for jobs that may evict only the pods that yield. A whole backlog may be such, so one failure answers for all that are alike.
+func (p *preemption) planOnce() (Plan, *Blocker) {
+	s, v := p.search, &p.search.planner.shared
+	if p.mayReclaim || !s.couldTakeYielding() || s.couldPreempt() || s.job.Gang == nil && s.job.Lead.Group != nil || s.nearLimit() {
+		return p.plan()
+	}
+	if v.noIdleRoomIn != s.cluster.Generation {
+		v.noIdleRoom, v.noIdleRoomIn = emptied(v.noIdleRoom), s.cluster.Generation
+	}
+	room, shared := s.roomKey(s.yielding)
+	key := idleRoomKey{room, s.job.Patience().Timeout}
+	if shared && v.noIdleRoom[key] {
+		return Plan{}, &p.blocker
+	}
+	plan, blocker := p.plan()
+	if shared && blocker != nil && blocker.Kind != Unfinished && s.generation == s.cluster.Generation &&
+		!p.volatile && !s.metRules && !p.blocker.ByBudgets && p.blocker.Until.IsZero() {
+		v.noIdleRoom[key] = true
+	}
+	return plan, blocker
 }
 
 // trueFirst orders what has a property before what has not.

@@ -22,6 +22,9 @@ type sharedVerdicts struct {
 	noRoom               map[roomKey]*Blocker
 	feasible             map[Signature]bool
 	noRoomIn, feasibleIn uint64
+	// noIdleRoom is as of the Generation noIdleRoomIn.
+	noIdleRoom   map[idleRoomKey]bool
+	noIdleRoomIn uint64
 }
 
 type roomKey struct {
