@@ -24,6 +24,7 @@ import (
 	"github.com/kerf-sh/kerf/monitor/internal/idle"
 	"github.com/kerf-sh/kerf/monitor/internal/measure"
 	"github.com/kerf-sh/kerf/monitor/internal/simulate"
+	"github.com/kerf-sh/kerf/monitor/internal/tally"
 )
 
 const (
@@ -74,7 +75,8 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	}
 	slog.Info("Serving", "address", listener.Addr().String(), "nodes", options.nodes(), "simulated", options.simulate)
 
-	exporter := export.NewServer(options.sampleInterval + stuckAfter)
+	totals := tally.New(time.Now())
+	exporter := export.NewServer(options.sampleInterval+stuckAfter, totals)
 	server := &http.Server{Handler: exporter, ReadHeaderTimeout: 10 * time.Second, WriteTimeout: time.Minute}
 	group.Go(func() error {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
@@ -92,7 +94,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	group.Go(func() error {
 		if view.WaitUntilFilled(ctx) {
 			sampler{
-				view, options.meter(settings), inspection.Store{Dir: options.findingsDir}, exporter, &idle.Tracker{Window: options.window()}, reporter,
+				view, options.meter(settings), inspection.Store{Dir: options.findingsDir}, totals, exporter, &idle.Tracker{Window: options.window()}, reporter,
 			}.run(ctx, options.sampleInterval)
 		}
 		return server.Close()

@@ -10,6 +10,7 @@ import (
 	"github.com/kerf-sh/kerf/monitor/internal/export"
 	"github.com/kerf-sh/kerf/monitor/internal/idle"
 	"github.com/kerf-sh/kerf/monitor/internal/report"
+	"github.com/kerf-sh/kerf/monitor/internal/tally"
 )
 
 // A meter adds what is used to a report of what is granted.
@@ -21,6 +22,7 @@ type sampler struct {
 	view     *cluster.View
 	meter    meter
 	findings inspection.Store
+	totals   *tally.Tally
 	exporter *export.Server
 	tracker  *idle.Tracker
 	reporter *idle.Reporter
@@ -39,6 +41,7 @@ func (s sampler) run(ctx context.Context, interval time.Duration) {
 			return
 		}
 		s.reporter.Offer(s.tracker.Observe(nodes, time.Now()))
+		s.totals.Add(nodes, time.Now())
 		s.exporter.Publish(nodes)
 		found.logChanges(known)
 		known = found

@@ -14,6 +14,7 @@ import (
 	"github.com/kerf-sh/kerf/internal/spelling"
 	"github.com/kerf-sh/kerf/internal/translate"
 	"github.com/kerf-sh/kerf/scheduler/internal/admission"
+	"github.com/kerf-sh/kerf/scheduler/internal/grants"
 	"github.com/kerf-sh/kerf/scheduler/internal/tenancy"
 )
 
@@ -40,7 +41,9 @@ type Options struct {
 
 	evictForDriverUpgrades bool
 
-	tenants   tenancy.Options
+	tenants    tenancy.Options
+	billLabels []string
+
 	admission admission.Options
 	dialects  compat.Options
 }
@@ -63,6 +66,7 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&o.localityLabels, "locality-labels", translate.DefaultLocalityLabels(), "node labels by which near measures distance, smallest place first")
 	flags.BoolVar(&o.evictForDriverUpgrades, "evict-for-driver-upgrades", true, "evict a node's pods with cards when the GPU Operator upgrades its driver")
 	o.tenants.AddFlags(flags)
+	flags.StringSliceVar(&o.billLabels, "bill-labels", []string{grants.UsersLabels}, "pod labels by which kerf usage can group; "+grants.UsersLabels+" is all but those that Kubernetes's controllers add")
 	o.admission.AddFlags(flags)
 	o.dialects.AddFlags(flags)
 }
@@ -80,6 +84,9 @@ func (o *Options) validate() error {
 	}
 	if o.reclaimPatience < 0 {
 		problems = append(problems, errors.New("--reclaim-patience must not be negative"))
+	}
+	if err := grants.CheckLabels(o.billLabels); err != nil {
+		problems = append(problems, fmt.Errorf("--bill-labels: %w", err))
 	}
 	if o.qps == 0 || o.qps > 0 && o.burst < 1 {
 		problems = append(problems, errors.New("--kube-api-qps and --kube-api-burst must be above zero; a negative --kube-api-qps lifts the limit"))

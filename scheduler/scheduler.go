@@ -58,7 +58,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		return err
 	}
 	scheduling, err := loop.New(ctx, loop.Config{
-		Client: client, Dynamic: dynamicClient, Lease: lock, Metrics: metrics.Registry, ClaimsServed: claimsServed,
+		Client: client, Dynamic: dynamicClient, Lease: lock, Metrics: metrics.Registry, ClaimsServed: claimsServed, BillLabels: options.billLabels,
 		Dialects: options.dialects, LocalityLabels: options.localityLabels, EvictForDriverUpgrades: options.evictForDriverUpgrades,
 		Tenants: options.tenants,
 		Allocator: allocator.Config{

@@ -37,6 +37,8 @@ scheduler:
   reclaimPatience: 6h
   # Whether to evict a node's pods with cards when the GPU Operator upgrades its driver.
   evictForDriverUpgrades: true
+  # The pod labels by which `kerf usage` can group. "*" is all but those that Kubernetes's controllers add.
+  billLabels: ["*"]
   extraArgs: []
   extraEnv: []
   podLabels: {}
@@ -179,11 +181,15 @@ observability:
     namespace: ""
     labels: {grafana_dashboard: "1"}
     annotations: {}
-  # These two need the Prometheus Operator.
+  # These three need the Prometheus Operator.
   podMonitor:
     enabled: false
     interval: 30s
     labels: {}
   alerts:
+    enabled: false
+    labels: {}
+  # The hourly sums that `kerf usage` and the bill's dashboard read.
+  recordingRules:
     enabled: false
     labels: {}

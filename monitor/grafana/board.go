@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+
 	"github.com/grafana/grafana-foundation-sdk/go/cog"
 	"github.com/grafana/grafana-foundation-sdk/go/common"
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
@@ -14,8 +16,11 @@ const (
 // A board is one dashboard.
 type board struct {
 	uid, title, description string
-	variables               variables
-	sections                []section
+	// since is the time range with which it opens, if not an hour, and refresh how often it is redrawn, if not twice a minute.
+	since, refresh string
+	variables      variables
+	texts          []*dashboard.TextBoxVariableBuilder
+	sections       []section
 }
 
 type variables []*dashboard.QueryVariableBuilder
@@ -33,11 +38,14 @@ type panel func(id, width uint32) cog.Builder[dashboard.Panel]
 func (b board) build() (dashboard.Dashboard, error) {
 	builder := dashboard.NewDashboardBuilder("Kerf / " + b.title)
 	builder.Uid(b.uid).Description(b.description).Tags([]string{tag})
-	builder.Time("now-1h", "now").Refresh("30s").Tooltip(dashboard.DashboardCursorSyncCrosshair)
+	builder.Time("now-"+cmp.Or(b.since, "1h"), "now").Refresh(cmp.Or(b.refresh, "30s")).Tooltip(dashboard.DashboardCursorSyncCrosshair)
 	builder.Link(dashboard.NewDashboardLinkBuilder("Kerf").Type(dashboard.DashboardLinkTypeDashboards).Tags([]string{tag}).KeepTime(true))
 	builder.WithVariable(dashboard.NewDatasourceVariableBuilder("datasource").Label("Data source").Type("prometheus"))
 	for _, variable := range b.variables {
 		builder.WithVariable(variable)
+	}
+	for _, text := range b.texts {
+		builder.WithVariable(text)
 	}
 	var id uint32
 	for _, section := range b.sections {
@@ -72,6 +80,13 @@ func oneOf(label, title, series string) *dashboard.QueryVariableBuilder {
 // anyOf lets the viewer pick several, and starts with all.
 func anyOf(label, title, series string) *dashboard.QueryVariableBuilder {
 	return startingAt("$__all", oneOf(label, title, series).Multi(true).IncludeAll(true).AllValue(".*"))
+}
+
+// typed lets the viewer write a value.
+func typed(name, title, first string) *dashboard.TextBoxVariableBuilder {
+	option := dashboard.StringOrArrayOfString{String: &first}
+	return dashboard.NewTextBoxVariableBuilder(name).Label(title).
+		DefaultValue(dashboard.StringOrMap{String: &first}).Current(dashboard.VariableOption{Text: option, Value: option})
 }
 
 func startingAt(value string, variable *dashboard.QueryVariableBuilder) *dashboard.QueryVariableBuilder {

@@ -26,7 +26,7 @@ func main() {
 	}
 }
 
-func boards() []board { return []board{cluster(), node(), workloads()} }
+func boards() []board { return []board{cluster(), node(), workloads(), costs()} }
 
 // render returns each dashboard's JSON, by file name.
 func render() (map[string][]byte, error) {

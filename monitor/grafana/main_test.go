@@ -27,10 +27,12 @@ func TestTheChartHoldsTheDashboardsAsGenerated(t *testing.T) {
 	}
 }
 
-func TestDashboardsAndAlertsNameEveryMetricAndNoOther(t *testing.T) {
+func TestDashboardsAndRulesNameEveryMetricAndNoOther(t *testing.T) {
 	files, err := render()
 	require.NoError(t, err)
 	files["alerts"], err = os.ReadFile(chart + "/rules/alerts.yaml")
+	require.NoError(t, err)
+	files["records"], err = os.ReadFile(chart + "/rules/bill.yaml")
 	require.NoError(t, err)
 	named, defined := map[string]bool{}, map[string]bool{}
 	for _, content := range files {

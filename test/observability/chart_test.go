@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
+	"github.com/kerf-sh/kerf/internal/bill"
 	"github.com/kerf-sh/kerf/internal/testbed/controlplane"
 )
 
@@ -78,13 +79,13 @@ func TestAPlainInstallShipsTheDashboardsAndNeedsNoOperator(t *testing.T) {
 	require.NotContains(t, objects, "PodMonitor")
 	require.NotContains(t, objects, "PrometheusRule")
 	files := sidecarFiles(objects, "kerf-system")
-	require.Len(t, files, 3)
+	require.Len(t, files, 4)
 	for name, shipped := range files {
 		generated, err := os.ReadFile(chart + "/dashboards/" + name)
 		require.NoError(t, err)
 		require.JSONEq(t, string(generated), shipped)
 	}
-	require.Len(t, sidecarFiles(render(t, "observability.dashboards.namespace=grafana"), "grafana"), 3)
+	require.Len(t, sidecarFiles(render(t, "observability.dashboards.namespace=grafana"), "grafana"), 4)
 	require.Empty(t, sidecarFiles(render(t, "observability.dashboards.enabled=false"), "kerf-system"))
 }
 
@@ -107,14 +108,24 @@ func TestEachPodMonitorFindsOneProgramAndItsPort(t *testing.T) {
 	require.ElementsMatch(t, []string{"kerf-monitor", "kerf-scheduler"}, scraped)
 }
 
-func TestTheChartShipsTheAlertsThatAreTested(t *testing.T) {
+func TestTheChartShipsTheRulesThatAreTested(t *testing.T) {
 	t.Parallel()
-	text, err := os.ReadFile(chart + "/rules/alerts.yaml")
+	alerts, err := os.ReadFile(chart + "/rules/alerts.yaml")
 	require.NoError(t, err)
-	var tested struct{ Groups []any }
-	require.NoError(t, yaml.Unmarshal(text, &tested))
-	require.NotEmpty(t, tested.Groups)
-	rules := render(t, "observability.alerts.enabled=true")["PrometheusRule"]
-	require.Len(t, rules, 1)
-	require.Equal(t, tested.Groups, rules[0].Spec.Groups)
+	records, err := bill.Rules(bill.Hourly)
+	require.NoError(t, err)
+	for value, text := range map[string][]byte{"alerts": alerts, "recordingRules": records} {
+		var tested struct{ Groups []any }
+		require.NoError(t, yaml.Unmarshal(text, &tested))
+		require.NotEmpty(t, tested.Groups)
+		rules := render(t, "observability."+value+".enabled=true")["PrometheusRule"]
+		require.Len(t, rules, 1)
+		require.Equal(t, tested.Groups, rules[0].Spec.Groups)
+	}
+}
+
+func TestTheBillsLabelsReachTheScheduler(t *testing.T) {
+	t.Parallel()
+	scheduler := render(t, "scheduler.billLabels={*,job-name}")["Deployment"][0]
+	require.Contains(t, scheduler.Spec.Template.Spec.Containers[0].Args, "--bill-labels=*,job-name")
 }

@@ -92,7 +92,8 @@ func TestSeriesEndWithTheirInitContainerOrPod(t *testing.T) {
 	require.NoError(t, n.client.CoreV1().Pods(n.name).Delete(t.Context(), "deleted", *metav1.NewDeleteOptions(0)))
 	monitor.eventually(t, func(t *assert.CollectT, p page) {
 		for _, sample := range p {
-			if pod, ok := sample.Metric["pod"]; ok {
+			// The bill's series, which have the pod's UID, outlast it.
+			if pod, ok := sample.Metric["pod"]; ok && sample.Metric["uid"] == "" {
 				assert.EqualValues(t, "staged/main", pod+"/"+sample.Metric["container"])
 			}
 		}

@@ -41,7 +41,7 @@ func TestEveryPanelShowsSomethingInARealPrometheus(t *testing.T) {
 		serve(t, program(t, "kerf-scheduler"), "--metrics-bind-address",
 			"--kubeconfig="+plane.Kubeconfig, "--leader-elect=false", "--health-probe-bind-address=0"),
 	}
-	grafana := viewer{t.Context(), startPrometheus(t, programs...), time.Now()}
+	grafana := viewer{t.Context(), queryAPI(t, startPrometheus(t, programs...)), time.Now()}
 	// A rate needs a sample from before the work.
 	require.EventuallyWithT(t, func(t *assert.CollectT) {
 		assert.NotEmpty(t, grafana.series(t, "kerf_scheduler_gang_wait_seconds_count and kerf_scheduler_leader == 1", true))
@@ -55,6 +55,9 @@ func TestEveryPanelShowsSomethingInARealPrometheus(t *testing.T) {
 		require.NotEmpty(t, board.Panels)
 		require.EventuallyWithT(t, func(t *assert.CollectT) { grafana.checkPanels(t, board) }, timeout, time.Second)
 	}
+
+	require.NoError(t, measured.client.CoreV1().Pods(measured.name).Delete(t.Context(), "greedy", *metav1.NewDeleteOptions(0)))
+	programs[2].eventually(t, func(t *assert.CollectT, p page) { assert.NotEmpty(t, p.by(metrics.PodEnd.Name)) })
 
 	var pages []string
 	for _, each := range programs {

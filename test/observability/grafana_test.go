@@ -40,6 +40,9 @@ type view map[string]string
 
 func (v view) expand(t require.TestingT, query string) string {
 	return os.Expand(query, func(name string) string {
+		if name == "1" { // PromQL's own, in label_replace.
+			return "$1"
+		}
 		require.Contains(t, v, name, "in %s", query)
 		return v[name]
 	})
@@ -54,8 +57,13 @@ type viewer struct {
 
 // views returns the dashboard as it opens, once for each value of any variable that has no default.
 func (g viewer) views(t require.TestingT, board dashboard) []view {
-	views := []view{{"__rate_interval": "5m", "__range": "1h"}}
+	views := []view{{"__rate_interval": "5m", "__range": "1h", "__range_s": "3600"}}
 	for _, variable := range board.Templating.List {
+		if variable.Type == "textbox" {
+			for _, view := range views {
+				view[variable.Name] = variable.Current.Value
+			}
+		}
 		if variable.Type != "query" {
 			continue
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func promtool(t *testing.T, input string, args ...string) {
+func promtool(t testing.TB, input string, args ...string) {
 	command := exec.CommandContext(t.Context(), needs(t, "promtool"), args...)
 	command.Stdin = strings.NewReader(input)
 	output, err := command.CombinedOutput()
@@ -20,6 +20,12 @@ func TestAlertsFireWhenTheyShouldAndNotOtherwise(t *testing.T) {
 	t.Parallel()
 	promtool(t, "", "check", "rules", "--lint-fatal", chart+"/rules/alerts.yaml")
 	promtool(t, "", "test", "rules", "testdata/alerts.yaml")
+}
+
+func TestTheHourlyRecordsBookEachSecondOnce(t *testing.T) {
+	t.Parallel()
+	promtool(t, "", "check", "rules", "--lint-fatal", chart+"/rules/bill.yaml")
+	promtool(t, "", "test", "rules", "testdata/bill.yaml")
 }
 
 func TestTheManualsJoinWithDCGMFindsEachContainersCards(t *testing.T) {

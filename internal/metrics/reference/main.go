@@ -53,6 +53,7 @@ func page() (string, error) {
 	var text strings.Builder
 	err = parsed.Execute(&text, map[string]table{
 		"Card": newTable(metrics.Card()), "Container": newTable(metrics.Container()), "Scheduler": newTable(metrics.Scheduler()),
+		"Grants": newTable(metrics.Grants()), "PodUse": newTable(metrics.PodUse()), "Workload": newTable(metrics.Workload()),
 	})
 	return text.String(), err
 }

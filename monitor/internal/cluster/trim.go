@@ -3,6 +3,7 @@ package cluster
 import (
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -32,7 +33,7 @@ func (adopt Adopt) trim(object any) (any, error) {
 	case *corev1.Pod:
 		adopt.record(object)
 		return &corev1.Pod{
-			ObjectMeta: trimMeta(object.ObjectMeta),
+			ObjectMeta: trimPodMeta(object),
 			Spec: corev1.PodSpec{
 				NodeName:            object.Spec.NodeName,
 				InitContainers:      trimEach(object.Spec.InitContainers, trimContainer),
@@ -58,6 +59,16 @@ func trimMeta(meta metav1.ObjectMeta) metav1.ObjectMeta {
 		}
 	}
 	return trimmed
+}
+
+// trimPodMeta also keeps what names the pod's workload.
+func trimPodMeta(pod *corev1.Pod) metav1.ObjectMeta {
+	meta := trimMeta(pod.ObjectMeta)
+	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
+		meta.OwnerReferences = []metav1.OwnerReference{*owner}
+		metav1.SetMetaDataLabel(&meta, appsv1.DefaultDeploymentUniqueLabelKey, pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
+	}
+	return meta
 }
 
 func trimContainer(container corev1.Container) corev1.Container {

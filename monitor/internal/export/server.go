@@ -28,11 +28,12 @@ type edition struct {
 }
 
 // NewServer makes a server that fails, rather than repeat old figures, once its reports are older than maxAge.
-func NewServer(maxAge time.Duration) *Server {
+func NewServer(maxAge time.Duration, more ...prometheus.Collector) *Server {
 	s := &Server{maxAge: maxAge}
 	nodes := func() []*report.Node { return s.latest.Load().nodes }
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(newCollector(nodes), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), collectors.NewGoCollector())
+	registry.MustRegister(more...)
 	s.handleWhenReady("/metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}).ServeHTTP)
 	s.handleWhenReady(api.UsagePath, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")

@@ -40,6 +40,8 @@ type Config struct {
 	// EvictForDriverUpgrades clears a node of pods with cards when the GPU Operator must unload its driver.
 	EvictForDriverUpgrades bool
 	Tenants                tenancy.Options
+	// BillLabels are the keys of the pod labels that are exported for the bill.
+	BillLabels []string
 	// ClaimsServed says that the API server has ResourceClaims.
 	ClaimsServed bool
 }
@@ -110,6 +112,9 @@ func New(ctx context.Context, config Config) (*Loop, error) {
 		return nil, err
 	}
 	l.pods = podwatch.New(config.Client.CoreV1(), config.Dialects, l.inbox.ring)
+	if err = l.followGrants(); err != nil {
+		return nil, err
+	}
 	l.binder = newBinder(l)
 	l.writer = writer.New(l.binder.awaitLull)
 	l.reporter = queuereport.New(config.Dynamic, config.Lease.Held, l.inbox.ring)

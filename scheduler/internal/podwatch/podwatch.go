@@ -39,7 +39,7 @@ type Watch struct {
 // New returns a watch that calls onChange, which must not block, when Changes has something new.
 func New(client corev1client.PodsGetter, dialects compat.Options, onChange func()) *Watch {
 	return &Watch{
-		source: source{client.Pods(corev1.NamespaceAll), dialects}, onChange: onChange,
+		source: source{client: client.Pods(corev1.NamespaceAll), dialects: dialects}, onChange: onChange,
 		synced: make(chan struct{}), relist: make(chan struct{}, 1),
 	}
 }
@@ -144,6 +144,7 @@ func (s *store) Resync() error        { return nil }
 
 func (s *store) Update(object any) error {
 	pod := object.(*corev1.Pod)
+	s.source.tell(pod, false)
 	latest := digest(pod, s.source.dialects)
 	s.advance(pod.ResourceVersion, func() { s.put(pod.UID, latest) })
 	return nil
@@ -151,6 +152,7 @@ func (s *store) Update(object any) error {
 
 func (s *store) Delete(object any) error {
 	pod := object.(*corev1.Pod)
+	s.source.tell(pod, true)
 	s.advance(pod.ResourceVersion, func() { s.put(pod.UID, nil) })
 	return nil
 }
@@ -165,6 +167,9 @@ func (s *store) Replace(objects []any, version string) error {
 	for _, object := range objects {
 		d := object.(*Digest)
 		listed[d.UID] = d
+	}
+	if observer := s.source.observer; observer != nil {
+		observer.Listed(func(uid types.UID) bool { return listed[uid] != nil })
 	}
 	s.advance(version, func() {
 		if s.pods == nil {

@@ -18,6 +18,8 @@ const pageSize = 1000
 type source struct {
 	client   corev1client.PodInterface
 	dialects compat.Options
+	// observer may be nil.
+	observer Observer
 }
 
 // list reads consistently, and digests page by page so that whole pods are never all in memory.
@@ -29,6 +31,7 @@ func (s source) list(ctx context.Context, fieldSelector string) (digests []*Dige
 			return nil, "", err
 		}
 		for i := range page.Items {
+			s.tell(&page.Items[i], false)
 			if d := digest(&page.Items[i], s.dialects); d != nil {
 				digests = append(digests, d)
 			}

@@ -57,6 +57,7 @@ spec:
             {{- end }}
             - --reclaim-patience={{ dig "reclaimPatience" "6h" $values }}
             - --evict-for-driver-upgrades={{ dig "evictForDriverUpgrades" true $values }}
+            - {{ dig "billLabels" (list "*") $values | join "," | printf "--bill-labels=%s" | quote }}
             {{- include "kerf.admissionArgs" . | nindent 12 }}
             {{- include "kerf.compatArgs" . | nindent 12 }}
             {{- range $values.extraArgs }}
