@@ -63,6 +63,7 @@ func newRootCommand() *cobra.Command {
 		root.AddCommand(cmd)
 	}
 	root.AddCommand(newCordonCommand(connection), newUncordonCommand(connection), newDrainCommand(connection))
+	root.AddCommand(newUsageCommand(connection))
 	root.AddCommand(newConvertCommand(), newSimulateCommand(connection), newVersionCommand())
 	return root
 }

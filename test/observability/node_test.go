@@ -72,8 +72,11 @@ func (n *node) publish(inventory string) {
 func (n *node) limiterDir() string { return filepath.Join(n.root, "limiter") }
 
 func (n *node) monitor(flags ...string) server {
-	return startMonitor(n.t, n.plane, append(flags,
-		"--node-name="+n.name, "--driver-root="+n.root, "--proc-root="+filepath.Join(n.root, "proc"), "--limiter-dir="+n.limiterDir())...)
+	return startMonitor(n.t, n.plane, append(flags, n.monitorFlags()...)...)
+}
+
+func (n *node) monitorFlags() []string {
+	return []string{"--node-name=" + n.name, "--driver-root=" + n.root, "--proc-root=" + filepath.Join(n.root, "proc"), "--limiter-dir=" + n.limiterDir()}
 }
 
 // tellDriver makes the driver show n.cards as they are now.

@@ -27,7 +27,10 @@ type server struct {
 func serve(t testing.TB, path, addressFlag string, args ...string) server {
 	port, err := controlplane.ReservePort()
 	require.NoError(t, err)
-	address := fmt.Sprintf("127.0.0.1:%d", port)
+	return serveAt(t, fmt.Sprintf("127.0.0.1:%d", port), path, addressFlag, args...)
+}
+
+func serveAt(t testing.TB, address, path, addressFlag string, args ...string) server {
 	process, err := controlplane.StartProcess(filepath.Join(t.TempDir(), "log"), path, append(args, addressFlag+"="+address)...)
 	require.NoError(t, err)
 	t.Cleanup(func() {
