@@ -110,7 +110,10 @@ func (h *History) Listed(has func(types.UID) bool) {
 
 func (h *History) end(uid types.UID, at, now time.Time) {
 	s := h.pods[uid]
-	s.end = at
+	// A watch that lags can bring a pod's start and end at once, and the pod must still show in the bill.
+	if s.end = at; at.Sub(s.start) < time.Millisecond {
+		s.end = s.start.Add(time.Millisecond)
+	}
 	h.pods[uid], h.ended = s, append(h.ended, uid)
 	h.expire(now)
 }

@@ -121,6 +121,7 @@ func TestEachWayToEndHasItsMoment(t *testing.T) {
 	clean := succeeded(disrupted(boundPod("exits-cleanly", 1000)), 1009)
 	clean.DeletionTimestamp = new(metav1.Unix(1039, 0))
 	r.Saw(clean, false)
+	r.Saw(boundPod("instant", 1010), true)
 	r.now = time.Unix(1020, 0)
 	r.Saw(succeeded(boundPod("succeeds", 1000), 1008), true)
 	r.Listed(func(uid types.UID) bool { return uid == "runs" })
@@ -128,7 +129,7 @@ func TestEachWayToEndHasItsMoment(t *testing.T) {
 	assert.Equal(t, map[string]float64{"runs": 1020}, r.scrape(t, metrics.PodHeld, "pod"))
 	assert.Equal(t, map[string]float64{
 		"succeeds false": 1010, "deleted false": 1010, "evicted true": 1010, "exits-cleanly true": 1010, "outruns-its-eviction false": 1010,
-		"vanishes false": 1020, "ended-before-the-start false": 800.5,
+		"instant false": 1010.001, "vanishes false": 1020, "ended-before-the-start false": 800.5,
 	}, r.scrape(t, metrics.PodEnd, "pod", "evicted"))
 	starts := r.scrape(t, metrics.PodStart, "pod")
 	assert.Equal(t, []float64{1000.25, 700.5}, []float64{starts["runs"], starts["ended-before-the-start"]})
@@ -137,7 +138,7 @@ func TestEachWayToEndHasItsMoment(t *testing.T) {
 func TestAStandbyKeepsEndedPodsForAsLongAsItSays(t *testing.T) {
 	r := newReplica()
 	r.leading = false
-	r.Saw(boundPod("p", 1000), true)
+	r.Saw(boundPod("p", 990), true)
 	require.Empty(t, r.scrape(t, metrics.GrantsKnownSince))
 
 	r.leading, r.now = true, r.now.Add(bill.Linger)
