@@ -1,11 +1,9 @@
-{{- /* What the kerf command reads. Nobody is bound to these, and like the aggregated roles they have fixed names. */}}
-{{- $labels := include "kerf.labelsAndAnnotations" (dict "root" .) -}}
+{{- /* What the kerf command reads. The chart binds nobody to these. */}}
+{{- $cluster := dict "root" . "component" "cluster-reader" -}}
 # For a RoleBinding in the tenant's namespace.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
-metadata:
-  name: kerf-tenant-reader
-  {{- $labels | nindent 2 }}
+metadata: {{- include "kerf.clusterMetadata" (dict "root" . "component" "tenant-reader") | nindent 2 }}
 rules:
   - {apiGroups: [""], resources: [pods], verbs: [get, list, watch]}
   - {apiGroups: [kerf.sh], resources: [podgroups, queuereports], verbs: [get, list, watch]}
@@ -13,9 +11,7 @@ rules:
 # For a ClusterRoleBinding.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
-metadata:
-  name: kerf-cluster-reader
-  {{- $labels | nindent 2 }}
+metadata: {{- include "kerf.clusterMetadata" $cluster | nindent 2 }}
 rules:
   - {apiGroups: [""], resources: [nodes, pods, namespaces], verbs: [get, list, watch]}
   - {apiGroups: [kerf.sh], resources: [podgroups, queues, queuereports], verbs: [get, list, watch]}
@@ -29,9 +25,6 @@ rules:
 # The rest of it, kept to Kerf's namespace, since the proxy reaches any port of a pod.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
-metadata:
-  name: kerf-cluster-reader
-  namespace: {{ .Release.Namespace | quote }}
-  {{- $labels | nindent 2 }}
+metadata: {{- include "kerf.metadata" $cluster | nindent 2 }}
 rules:
   - {apiGroups: [""], resources: [pods/proxy, configmaps], verbs: [get]}
