@@ -262,6 +262,15 @@ func TestLookAlikesShareAFailedSearchAmongThePodsThatYield(t *testing.T) {
 	require.ElementsMatch(t, []string{"busy-7", "idle-7"}, w.evicted)
 }
 
+func TestAPodStillYieldsInAReplayOfASnapshot(t *testing.T) {
+	w, replay := notebooks(t, allocator.Config{}, allocator.YieldIdle, "idle"), notebooks(t, allocator.Config{}, allocator.YieldIdle, "idle")
+	w.idleFor(2*time.Hour, "idle")
+	replay.set(w.Snapshot().Pods[0].Pod)
+	replay.create("waiter", memory(16))
+	replay.settle()
+	require.Equal(t, []string{"idle"}, replay.evicted)
+}
+
 func TestTheReplacementOfAPodThatYieldedIsNotIdle(t *testing.T) {
 	w := notebooks(t, allocator.Config{}, allocator.YieldIdle, "a", "b")
 	w.idleFor(2*time.Hour, "a", "b")

@@ -30,7 +30,15 @@ func idlePolicyOf(queue string) *v1alpha1.IdlePolicy {
 	return &v1alpha1.IdlePolicy{AfterSeconds: 2 * secondsPerReport, Action: action}
 }
 
-func unused(pod *corev1.Pod) { pod.Annotations[checker.AnnotationUnused] = "true" }
+// drawUnused has some jobs leave their cards unused, and in some gangs only the first member.
+func (w *workload) drawUnused(pods []*corev1.Pod) {
+	draw := w.sizes.IntN(40)
+	for i, pod := range pods {
+		if draw == 0 || draw == 1 && i == 0 {
+			pod.Annotations[checker.AnnotationUnused] = "true"
+		}
+	}
+}
 
 type monitors struct {
 	reportedAt time.Time

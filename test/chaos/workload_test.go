@@ -181,10 +181,7 @@ func (w *workload) submit(do func(func())) int64 {
 	if members > 1 {
 		pods = newGang(name, int(members), memoryMiB, options...)
 	}
-	// Some jobs leave their cards unused, and in some gangs only the first member does.
-	for _, pod := range pods[:map[int]int{0: len(pods), 1: 1}[w.sizes.IntN(40)]] {
-		unused(pod)
-	}
+	w.drawUnused(pods)
 	if members > 1 && w.sizes.IntN(4) == 0 {
 		w.podGroups[name] = true
 		do(func() {

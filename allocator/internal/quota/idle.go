@@ -22,10 +22,10 @@ type IdlePolicy struct {
 // IdlePolicy returns that of the nearest queue, from this leaf up, that has one.
 // A queue that cannot be used has none, since its own may be what could not be read.
 func (q *Queue) IdlePolicy() IdlePolicy {
-	for above := q; above != nil && q.problem == ""; above = above.Parent {
-		if above.Spec.Idle.After > 0 {
-			return above.Spec.Idle
+	return inherited(q, func(s *Spec) *IdlePolicy {
+		if s.Idle.After <= 0 || q.problem != "" {
+			return nil
 		}
-	}
-	return IdlePolicy{}
+		return &s.Idle
+	})
 }

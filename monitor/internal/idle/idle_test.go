@@ -89,10 +89,10 @@ func TestOnlyTimeThatIsMeasuredWithNoUseCounts(t *testing.T) {
 
 func TestAMonitorThatWasFrozenCountsAfresh(t *testing.T) {
 	tracker, start := Tracker{Window: 5 * time.Second}, time.Unix(1e9, 0)
-	at := func(seconds time.Duration) time.Duration {
-		return tracker.Observe([]*report.Node{quietNode()}, start.Add(seconds*time.Second)).Nodes["n"].Unused["p"] / time.Second
+	at := func(seconds int) float64 {
+		return tracker.Observe([]*report.Node{quietNode()}, start.Add(time.Duration(seconds)*time.Second)).Nodes["n"].Unused["p"].Seconds()
 	}
-	assert.Equal(t, []time.Duration{0, 2, 7, 0, 2}, []time.Duration{at(0), at(2), at(10), at(3600), at(3602)})
+	assert.Equal(t, []float64{0, 2, 7, 0, 2}, []float64{at(0), at(2), at(10), at(3600), at(3602)})
 }
 
 // A bench feeds a Reporter with samples, and is its store.
