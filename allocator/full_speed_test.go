@@ -295,6 +295,8 @@ var fullCases = []struct {
 			c.create(name, memory(16), times(2), namespace(name))
 		})
 	}},
+	{"gang-of-512-instances-preempts", gangOfInstancesPreempts},
+	{"2000-instances-150-shapes-20-queues", backlogOfInstances},
 	{"5000-namespaces", func(c *fullCluster) {
 		c.fill(plain)
 		c.backlog(5000, func(name string, _ int) { c.create(name, memory(8), namespace(name)) })

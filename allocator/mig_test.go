@@ -233,3 +233,34 @@ func TestAPodWithNoCardLeavesTheCPUOfInstancesAlone(t *testing.T) {
 	w.settle()
 	require.Equal(t, "b", w.pods["cardless"].Node)
 }
+
+func TestALimitByModelCountsInstancesAsPartsOfTheirCard(t *testing.T) {
+	w := newWorld(t, allocator.Config{}, migNode("n", 2))
+	w.SetQueue(allocator.Queue{Name: "q", Cards: atMost(1, "A100")})
+	w.createMany("p", 3, memory(10), isolated, queue("q"))
+	w.settle()
+	w.requireWait("p-2", allocator.QueueLimit, "limited to 1 A100 card")
+	require.InDelta(t, 2*19968.0/40960, w.statusOf("q").Cards()[0].Granted, 1e-6)
+}
+
+func TestAGuaranteeReclaimsAPlace(t *testing.T) {
+	w := newWorld(t, allocator.Config{}, migNode("n", 1))
+	w.SetQueue(allocator.Queue{Name: "borrower", Reclaimable: true})
+	w.SetQueue(allocator.Queue{Name: "owner", Cards: atLeast(1, "A100")})
+	w.createMany("small", 7, instance("1g.5gb"), queue("borrower"))
+	w.pass(time.Hour)
+	w.create("p", memory(10), isolated, queue("owner"))
+	w.settle()
+	require.Len(t, w.reap(), 3, "the upper half has one instance fewer")
+	require.Equal(t, []string{"n/0 3g.20gb@4"}, w.instancesOf("p"))
+}
+
+func TestProbeSaysWhichNodeWouldHelpAnInstance(t *testing.T) {
+	w := newWorld(t, allocator.Config{}, node("plain", 80))
+	w.create("p", instance("2g.10gb"))
+	verdict, _ := w.Probe("p")
+	require.Equal(t, allocator.Unschedulable, verdict.Reason)
+	w.SetNode(migNode("new", 1))
+	verdict, _ = w.Probe("p")
+	require.Equal(t, allocator.Instance{Profile: "2g.10gb", Start: 4, Size: 2}, verdict.Placements[0].Shares[0].MIG)
+}

@@ -65,8 +65,8 @@ func (p *Profile) load() Load { return Load{MemoryMiB: p.MemoryMiB, Cores: p.Cor
 // A Layout is the places of a card in MIG mode, with the slices that are held.
 // It is no part of Load, as a fifth field would keep that out of registers, and slow every other card.
 type Layout struct {
-	// places are by profile, smallest first, and then by start.
-	places []Place
+	// places are by profile, smallest first, and then by start. byStart has the same, by start alone.
+	places, byStart []Place
 	fixed  bool
 	// all is the card's slices.
 	all, closed Slices
@@ -92,6 +92,7 @@ func newLayout(spec *MIGSpec) *Layout {
 	slices.SortFunc(l.places, func(a, b Place) int {
 		return cmp.Or(a.Size-b.Size, cmp.Compare(a.Cores, b.Cores), cmp.Compare(a.MemoryMiB, b.MemoryMiB), cmp.Compare(a.Name, b.Name), a.Start-b.Start)
 	})
+	l.byStart = slices.SortedFunc(slices.Values(l.places), func(a, b Place) int { return a.Start - b.Start })
 	for _, slice := range spec.Closed {
 		l.closed |= Instance{Start: slice, Size: 1}.slices()
 	}
@@ -163,14 +164,15 @@ func (c *Card) covers(place *Place, ask *Ask) bool {
 // A fixed card cannot make more of those, so its larger instances follow.
 func (c *Card) PlacesFor(asks ...*Ask) iter.Seq[*Place] {
 	return func(yield func(*Place) bool) {
-		var smallest *Profile
+		var smallest, tooSmall *Profile
 		for i := range c.Layout.places {
 			place := &c.Layout.places[i]
 			if place.Profile != smallest {
 				if smallest != nil && !c.Layout.fixed {
 					return
 				}
-				if slices.ContainsFunc(asks, func(ask *Ask) bool { return !c.covers(place, ask) }) {
+				if place.Profile == tooSmall || slices.ContainsFunc(asks, func(ask *Ask) bool { return !c.covers(place, ask) }) {
+					tooSmall = place.Profile
 					continue
 				}
 				smallest = place.Profile
@@ -180,6 +182,14 @@ func (c *Card) PlacesFor(asks ...*Ask) iter.Seq[*Place] {
 			}
 		}
 	}
+}
+
+// CouldTake reports whether the card, were it empty, could take one share of the ask.
+func (c *Card) CouldTake(ask *Ask) bool {
+	if c.Layout == nil {
+		return c.Admits(Load{}, ask.LoadOn(c))
+	}
+	return slices.ContainsFunc(c.Layout.places, func(place Place) bool { return c.covers(&place, ask) })
 }
 
 // InstanceAt returns the ask's share at one of a card's places.
@@ -200,15 +210,16 @@ func (l *Layout) room(outside Slices) (sum int64) {
 
 // free returns the most memory, the most cores and the most instances that could still be cut outside some slices.
 func (l *Layout) free(outside Slices) Load {
-	// from holds the answer for the slices from each on.
+	// from holds the answer for the slices from each on, down to known.
 	var from [MaxSlices + 1]Load
-	for start := bits.Len16(uint16(l.all)) - 1; start >= 0; start-- {
-		from[start] = from[start+1]
-		for i := 0; outside&(1<<start) == 0 && i < len(l.places); i++ {
-			if place := &l.places[i]; place.Start == start && place.Slices&outside == 0 {
-				from[start] = from[start].atLeast(from[start+place.Size].Plus(place.load()))
+	known := bits.Len16(uint16(l.all))
+	for i := range slices.Backward(l.byStart) {
+		if place := &l.byStart[i]; place.Slices&outside == 0 {
+			for ; known > place.Start; known-- {
+				from[known-1] = from[known]
 			}
+			from[known] = from[known].atLeast(from[known+place.Size].Plus(place.load()))
 		}
 	}
-	return from[0]
+	return from[known]
 }

@@ -151,9 +151,18 @@ func (s *Search) freeCuts(b, i int) iter.Seq[Cut] {
 		layout := card.Layout
 		outside, load := s.own(i)
 		outside |= layout.Unavailable(s.Horizon)
-		room := layout.room(outside)
+		if layout.all&^outside == 0 {
+			return
+		}
+		var room int64
 		for place := range card.PlacesFor(s.bundles[b].asks...) {
-			if place.Slices&outside == 0 && !yield(Cut{
+			if place.Slices&outside != 0 {
+				continue
+			}
+			if room == 0 {
+				room = layout.room(outside)
+			}
+			if !yield(Cut{
 				Card: i, Taken: card.Taken[s.Horizon].Plus(load), Share: place.load(), RoomLost: room - layout.room(outside|place.Slices),
 				Busy: int64(100 * (place.Slices & layout.held[Now]).Count() / layout.all.Count()), bundle: b, place: place,
 			}) {

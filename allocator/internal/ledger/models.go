@@ -130,7 +130,7 @@ const largestConceivableMiB = 1 << 20
 func (k *cardKind) couldHold(shape *Shape) bool {
 	fits := 0
 	for i := range shape.Asks {
-		if ask := shape.Asks[i]; ask.Cards <= k.cards && k.card.Admits(device.Load{}, oneShareOn(k.card, ask)) {
+		if ask := shape.Asks[i]; ask.Cards <= k.cards && k.card.CouldTake(&ask) {
 			fits++
 		}
 	}
