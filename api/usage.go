@@ -23,6 +23,8 @@ type CardUsage struct {
 	Error           string  `json:"error,omitempty"`
 	MemoryUsedBytes int64   `json:"memoryUsedBytes"`
 	Utilization     float64 `json:"utilization"`
+	// UtilizationUnknown marks a card that does not measure it, as many in MIG mode do not.
+	UtilizationUnknown bool `json:"utilizationUnknown,omitempty"`
 	// TemperatureCelsius and PowerWatts are 0 on a card that does not measure them.
 	TemperatureCelsius float64 `json:"temperatureCelsius,omitempty"`
 	PowerWatts         float64 `json:"powerWatts,omitempty"`
@@ -38,6 +40,8 @@ type ContainerUsage struct {
 	Container       string  `json:"container"`
 	MemoryUsedBytes int64   `json:"memoryUsedBytes"`
 	CoresUsed       float64 `json:"coresUsed"`
+	// CoresUnknown is set where CoresUsed is not measured.
+	CoresUnknown bool `json:"coresUnknown,omitempty"`
 	// UnusedSeconds is how long its pod has been measured to use none of its cards.
 	UnusedSeconds int64 `json:"unusedSeconds,omitempty"`
 	// Unlimited marks a container that uses the card with no limiter active.
@@ -65,6 +69,7 @@ const (
 	EnforcementLimiter Enforcement = "limiter"
 	EnforcementDriver  Enforcement = "driver"
 	EnforcementBoth    Enforcement = "both"
+	EnforcementMIG     Enforcement = "mig"
 )
 
 // The reasons of the Events that the device plugin raises on a pod, for a CardFault and a LimiterFault.

@@ -52,5 +52,8 @@ func Sliced() *Cluster {
 	c.Pod("small", "vgpu-memory=4Gi").OnInstance("n1", 0, "1g.5gb", 6).Using(2*GiB, 0)
 	c.Pod("medium", "vgpu-memory=8Gi").OnInstance("n1", 0, "2g.10gb", 4).Using(6*GiB, 0)
 	c.Pod("large", "vgpu-memory=16Gi").OnInstance("n1", 1, "3g.20gb", 4).Using(12*GiB, 0)
+	for i := range c.snapshot.Usage["n1"].Cards {
+		c.snapshot.Usage["n1"].Cards[i].UtilizationUnknown = true
+	}
 	return c
 }

@@ -20,6 +20,7 @@ func (b browser) drawsSlices(t *testing.T) {
 	})`)
 	assert.InDeltaSlice(t, []float64{4, 6, 6, 7, 4, 8}, edges, 0.1)
 	assert.Contains(t, p.texts(".card")[0], "room for a 2g.10gb")
+	assert.NotContains(t, p.texts(".card")[0], "busy", "an A100 in MIG mode does not measure that")
 
 	p.do(chromedp.Click(".card"))
 	assert.Contains(t, p.texts("#detail[open] td"), "team/medium2g.10gb at slice 4")

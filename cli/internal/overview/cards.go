@@ -129,23 +129,24 @@ func (c *Card) measure(usage api.CardUsage) {
 	if c.Unreadable = usage.Error; c.Unreadable != "" {
 		return
 	}
-	c.Used = &Amount{toMiB(usage.MemoryUsedBytes), toCores(usage.Utilization)}
+	c.Used, c.CoresUnknown = &Amount{toMiB(usage.MemoryUsedBytes), toCores(usage.Utilization)}, usage.UtilizationUnknown
 	c.UnattributedMiB = toMiB(usage.UnattributedBytes)
 	c.TemperatureCelsius, c.PowerWatts = int64(usage.TemperatureCelsius), int64(usage.PowerWatts)
 	for _, tenant := range c.Tenants {
-		tenant.Used = &Amount{}
+		tenant.Used, tenant.CoresUnknown = &Amount{}, usage.UtilizationUnknown
 	}
 	for _, container := range usage.Containers {
 		used := Amount{toMiB(container.MemoryUsedBytes), toCores(container.CoresUsed)}
 		i := slices.IndexFunc(c.Tenants, func(t *Tenant) bool { return t.Pod == container.Pod && t.Namespace == container.Namespace })
 		if i >= 0 {
 			c.Tenants[i].Used.add(used)
+			c.Tenants[i].CoresUnknown = c.Tenants[i].CoresUnknown || container.CoresUnknown
 			c.Tenants[i].UnusedSeconds = container.UnusedSeconds
 			if container.Enforcement != "" {
 				c.Tenants[i].enforcement = append(c.Tenants[i].enforcement, container.Enforcement)
 			}
 		} else if container.Ungranted {
-			c.Tenants = append(c.Tenants, &Tenant{Namespace: container.Namespace, Pod: container.Pod, Holding: Holding{Used: &used}})
+			c.Tenants = append(c.Tenants, &Tenant{Namespace: container.Namespace, Pod: container.Pod, Holding: Holding{Used: &used, CoresUnknown: container.CoresUnknown}})
 		}
 	}
 }

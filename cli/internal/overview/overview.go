@@ -47,6 +47,8 @@ type Holding struct {
 	Granted Amount `json:"granted"`
 	// Used is nil where no monitor has measured it, which is not the same as none.
 	Used *Amount `json:"used,omitempty"`
+	// CoresUnknown says that only the memory of Used was measured, as on many cards in MIG mode.
+	CoresUnknown bool `json:"coresUnknown,omitempty"`
 }
 
 // Add adds more to the holding.
@@ -54,8 +56,9 @@ func (h *Holding) Add(more Holding) {
 	h.Granted.add(more.Granted)
 	if more.Used != nil {
 		if h.Used == nil {
-			h.Used = &Amount{}
+			h.Used, h.CoresUnknown = &Amount{}, true
 		}
+		h.CoresUnknown = h.CoresUnknown && more.CoresUnknown
 		h.Used.add(*more.Used)
 	}
 }

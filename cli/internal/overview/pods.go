@@ -95,7 +95,9 @@ func (p *Pod) sum() {
 		p.Add(tenant.Holding)
 		p.UnusedSeconds = max(p.UnusedSeconds, tenant.UnusedSeconds)
 		if tenant.Used != nil && p.running {
-			p.Idle.add(Amount{max(0, tenant.Granted.MemoryMiB-tenant.Used.MemoryMiB), max(0, tenant.Granted.Cores-tenant.Used.Cores)})
+			if p.Idle.MemoryMiB += max(0, tenant.Granted.MemoryMiB-tenant.Used.MemoryMiB); !tenant.CoresUnknown {
+				p.Idle.Cores += max(0, tenant.Granted.Cores-tenant.Used.Cores)
+			}
 		}
 		p.Enforcement = append(p.Enforcement, tenant.enforcement...)
 	}

@@ -18,11 +18,12 @@ func TestACardInMIGModeIsDrawnSliceBySlice(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, `
 NODE  CARD  MODEL  █ USED ▒ GRANTED      USED  GRANTED  TOTAL  CORES USED/GRANTED  MIG: [GRANTED] (FREE) × CLOSED    PODS
-n1    0     A100   ████▒▒▒·············  8Gi   14.4Gi   40Gi   0/42                 ×   ·   ·   ·  [2g    ][1g] ·    [closed: in use] medium, small
-n1    1     A100   ██████▒▒▒▒··········  12Gi  19.5Gi   40Gi   0/42                (2g    ) ·   ·  [3g.20gb       ]  large
+n1    0     A100   ████▒▒▒·············  8Gi   14.4Gi   40Gi   -/42                 ×   ·   ·   ·  [2g    ][1g] ·    [closed: in use] medium, small
+n1    1     A100   ██████▒▒▒▒··········  12Gi  19.5Gi   40Gi   -/42                (2g    ) ·   ·  [3g.20gb       ]  large
 n2    0     A100   ····················  0     0        40Gi   0/0
 Simulated cards and load.
 `, printed(cards.Describe))
 	assert.Equal(t, "2g.10gb", cards.Items[0].MIG.LargestFree)
+	assert.Zero(t, o.Totals.Idle.Cores, "cores that are not measured are not idle")
 	assert.Regexp(t, `large +n1 +1 \(3g.20gb\) `, printed(PodsOf(o, "", "name").Describe))
 }

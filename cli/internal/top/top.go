@@ -52,7 +52,7 @@ func usedMemory(h overview.Holding) output.Span {
 
 // cores reads "used/granted".
 func cores(h overview.Holding) output.Span {
-	if h.Used == nil {
+	if h.Used == nil || h.CoresUnknown {
 		return output.Plain.Of("%s/%d", unknown, h.Granted.Cores)
 	}
 	return output.Plain.Of("%d/%d", h.Used.Cores, h.Granted.Cores)

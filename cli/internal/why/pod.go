@@ -140,7 +140,9 @@ func holding(tenant *overview.Tenant) string {
 		text += " and " + units.Count(tenant.Granted.Cores, "core")
 	}
 	if tenant.Used != nil {
-		text += fmt.Sprintf(", uses %s and %s", roughly(tenant.Used.MemoryMiB), units.Count(tenant.Used.Cores, "core"))
+		if text += ", uses " + roughly(tenant.Used.MemoryMiB); !tenant.CoresUnknown {
+			text += " and " + units.Count(tenant.Used.Cores, "core")
+		}
 	}
 	if unused := time.Duration(tenant.UnusedSeconds) * time.Second; unused >= time.Minute {
 		text += ", and has been unused for " + duration.HumanDuration(unused)

@@ -63,7 +63,7 @@ export function cardButton(card, node, search, open) {
       h("b", `Card ${card.index}`),
       card.mig && h("span.pill", "MIG"),
       cordon(card),
-      trouble(card) || (card.used && !card.cordoned && h("span.muted", `${card.used.cores}% busy`)),
+      trouble(card) || (card.used && !card.coresUnknown && !card.cordoned && h("span.muted", `${card.used.cores}% busy`)),
       h("span.muted.end", `${card.used ? `${size(card.used.memoryMiB)} used · ` : ""}${room(card)}`),
     ),
     bar(card, search),

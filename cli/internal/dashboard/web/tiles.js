@@ -43,7 +43,7 @@ export function tiles({ totals, nodes, waiting }) {
   const { used, idle, granted, capacity } = totals;
   return [
     usageTile("GPU memory", totals, "memoryMiB", size, `, of ${size(capacity.memoryMiB)}`),
-    usageTile("Compute", totals, "cores", (cores) => percent(cores, capacity.cores), `, of ${count(capacity.cores, "core")}`),
+    usageTile("Compute", totals.coresUnknown ? { ...totals, used: undefined } : totals, "cores", (cores) => percent(cores, capacity.cores), `, of ${count(capacity.cores, "core")}`),
     used
       ? tile("Granted and idle", size(idle.memoryMiB), "", h("small", `${percent(idle.memoryMiB, granted.memoryMiB)} of the granted memory`))
       : tile("Granted and idle", "–", "", h("small", "needs a monitor")),

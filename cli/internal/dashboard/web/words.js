@@ -28,7 +28,8 @@ export function age(since) {
 // memory and cores word a holding. Where nothing was measured, they claim no use.
 export const memory = ({ used, granted }) => `${used ? `${size(used.memoryMiB)} used of ` : ""}${size(granted.memoryMiB)} granted`;
 
-export const cores = ({ used, granted }) => `${used ? `${count(used.cores, "core")} used, ${granted.cores}` : count(granted.cores, "core")} granted`;
+export const cores = ({ used, granted, coresUnknown }) =>
+  `${used && !coresUnknown ? `${count(used.cores, "core")} used, ${granted.cores}` : count(granted.cores, "core")} granted`;
 
 // Red is left for trouble.
 const palette = [262, 175, 298, 48, 222, 348, 140, 85, 197, 322, 112];
