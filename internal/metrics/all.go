@@ -6,5 +6,5 @@ import "slices"
 
 // All lists every metric, in the order of the reference page.
 func All() []Definition {
-	return slices.Concat(Card(), Container(), Scheduler(), Grants(), PodUse(), Workload())
+	return slices.Concat(Card(), Container(), Instance(), Scheduler(), Grants(), PodUse(), Workload())
 }

@@ -21,7 +21,7 @@ var (
 	ContainerUnused = Definition{"kerf_container_unused_seconds", Gauge,
 		"How long the container's pod has been measured to use none of its cards; 0 while it may be using them.", containerLabels()}
 	ContainerEnforcement = Definition{"kerf_container_enforcement", Gauge,
-		"Always 1. The label enforcement says what holds a running container to its memory: limiter, driver, both or none.", append(containerLabels(), "enforcement")}
+		"Always 1. The label enforcement says what holds a running container to its memory: limiter, driver, both, mig or none.", append(containerLabels(), "enforcement")}
 	ContainerCardMissing = Definition{"kerf_container_card_missing", Gauge,
 		"1 if the container started without the device nodes of its cards.", containerLabels()}
 	ContainerLimiterFailed = Definition{"kerf_container_limiter_failed", Gauge,

@@ -14,7 +14,7 @@ func node() board {
 		title:       "Node and card",
 		description: "Who is on each card of a node, and what they do with it.",
 		variables:   variables{oneOf("node", "Node", "kerf_card_info"), anyOf("card", "Card", `kerf_card_info{node="$node"}`)},
-		sections:    []section{cards(), tenants(), hardware()},
+		sections:    []section{cards(), tenants(), instances(), hardware()},
 	}
 }
 

@@ -28,6 +28,7 @@ func nodes() []simcluster.Node {
 		{Name: "gpu-3", Cards: "4xA100-40GB", Labels: zone("west")},
 		{Name: "gpu-4", Cards: "2xL40S", Labels: zone("west")},
 		{Name: "gpu-5", Cards: "2xT4", Labels: zone("west")},
+		{Name: "gpu-6", Cards: "1xH100-80GB:mig", Labels: zone("west")},
 	}
 }
 
@@ -82,6 +83,7 @@ In another terminal:
   kerf cordon gpu-1 2
   kerf top cards gpu-1
   kerf uncordon gpu-1 2
+  kerf top cards gpu-6
   kubectl get podgroups,queues -A
   kubectl run mine --image=any --overrides='{"spec":{"containers":[{"name":"main","image":"any","resources":{"limits":{"kerf.sh/vgpu-memory":"2Gi"}}}]}}'
 `

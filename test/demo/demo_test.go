@@ -44,6 +44,7 @@ func TestTheDemoPlacesTheExamplesAndItsCommandsWorkAsPrinted(t *testing.T) {
 	require.Len(t, servers, 2)
 	assert.NotEqual(t, servers[0], servers[1], "the parameter servers are spread")
 	assert.Regexp(t, `vision/etl-driver +main +gpu-\d`, printed)
+	assert.Len(t, matches(`default/isolated-\S+ +main +gpu-6 .* 1g.10gb at slice (\d)`, printed), 3)
 	assert.Equal(t, []string{"Unschedulable"}, matches(`large-model waits \((\w+)\)`, printed))
 	assert.Equal(t, []string{"QueueLimit"}, matches(`one-too-many waits \((\w+)\)`, printed))
 	assert.Len(t, matches(`(pretrain)-\S+ waits`, printed), 4)

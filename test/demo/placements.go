@@ -61,7 +61,10 @@ func (d *demo) rowsOf(ctx context.Context, pod *corev1.Pod) ([]string, error) {
 	for container := range api.Containers(pod) {
 		var granted []string
 		for _, share := range grant.Containers[container.Name] {
-			card := inventory.Cards[slices.IndexFunc(inventory.Cards, func(card api.Card) bool { return card.UUID == share.UUID })]
+			card, _ := inventory.Find(share.UUID)
+			if !share.MIG.IsZero() {
+				card.Model += ", " + share.MIG.String()
+			}
 			granted = append(granted, fmt.Sprintf("%s:%d:%d", share.UUID, share.MemoryMiB, share.Cores))
 			rows = append(rows, strings.Join([]string{
 				container.Name, node.Name, strconv.Itoa(card.Index), card.Model, units.MiB(share.MemoryMiB), strconv.FormatInt(share.Cores, 10),

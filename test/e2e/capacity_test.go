@@ -20,15 +20,16 @@ import (
 
 func awaitCapacity(t *testing.T, cards []nvml.Card) {
 	t.Helper()
-	memory := 0
+	memory, slots := 0, 0
 	for _, card := range cards {
 		memory += card.MemoryMiB - card.ReservedMiB
+		slots += map[bool]int{false: 10, true: 7}[card.MIG != nil]
 	}
 	eventually(t, func(c *assert.CollectT) {
 		node := theNode(c)
 		require.EqualValues(c, memory, allocatable(node, api.ResourceMemory))
 		require.EqualValues(c, 100*len(cards), allocatable(node, api.ResourceCores))
-		require.EqualValues(c, 10*len(cards), allocatable(node, api.ResourceNumber))
+		require.EqualValues(c, slots, allocatable(node, api.ResourceNumber))
 	})
 }
 

@@ -52,8 +52,11 @@ func helm(args ...string) error {
 	return err
 }
 
-// install installs or upgrades to the chart, with default values but for the given settings and the driver's place.
+// install installs or upgrades to the chart, with default values but for the given settings, the driver's place and MIG.
 func install(chart string, settings ...string) error {
+	if chart != formerRelease.chart() {
+		settings = append(settings, cutsOnDemand)
+	}
 	values := strings.Join(append(settings, "nodes.driverRoot="+driverRoot), ",")
 	return helm("upgrade", "kerf", chart, "--install", "--create-namespace", "--reset-values", "--set", values)
 }

@@ -78,7 +78,7 @@ func setUp() (err error) {
 	if driver, err = nvml.Install(driverRoot); err != nil {
 		return err
 	}
-	err = errors.Join(driver.MakeDeviceNodes(api.MaxCards), driver.Set(usualCards()...), importTenantImage())
+	err = errors.Join(driver.MakeDeviceNodes(api.MaxCards), driver.Set(usualCards()...), showCapabilities(), importTenantImage())
 	if err != nil {
 		return err
 	}

@@ -74,6 +74,6 @@ func upgradeTo(t *testing.T, r release) {
 	crds, err := run("helm", "", "show", "crds", r.chart())
 	require.NoError(t, err)
 	kubectl(t, crds, "apply", "--server-side", "--force-conflicts", "-f", "-")
-	require.NoError(t, helm("upgrade", "kerf", r.chart(), "--reset-then-reuse-values", "--set", "image.tag="+r.tag))
+	require.NoError(t, helm("upgrade", "kerf", r.chart(), "--reset-then-reuse-values", "--set", "image.tag="+r.tag, "--set", cutsOnDemand))
 	awaitKerf(t)
 }

@@ -91,7 +91,9 @@ func TestRunningPodsCarryOnWithTheAPIServerAway(t *testing.T) {
 }
 
 func TestReplacementsRunAfterAReboot(t *testing.T) {
-	s := newSpace(t)
+	cards, migCard := addMIGCard(t, usualCards())
+	s, apart := newSpace(t), newSpace(t)
+	apart.create(isolated("before", "32Gi"))
 	// The replicas fill their card, so a replacement can run only on a share that was freed.
 	template := pod("", app("main", "20Gi"), onCard(0), labelled("app", "server"))
 	_, err := client.AppsV1().ReplicaSets(s.name).Create(t.Context(), &appsv1.ReplicaSet{
@@ -116,7 +118,9 @@ func TestReplacementsRunAfterAReboot(t *testing.T) {
 		return replicas
 	}
 	before := awaitReplicas()
+	apart.awaitOwnInstance("before", migCard)
 
+	migCard.MIG.Reset()
 	require.NoError(t, cluster.Reboot(t.Context()))
 
 	for _, replica := range awaitReplicas() {
@@ -126,6 +130,8 @@ func TestReplacementsRunAfterAReboot(t *testing.T) {
 		s.await(replica.Name, corev1.PodFailed)
 	}
 	awaitKerf(t)
-	awaitCapacity(t, usualCards())
+	apart.create(isolated("after", "32Gi"))
+	apart.awaitOwnInstance("after", migCard)
+	awaitCapacity(t, cards)
 	awaitFigures(t, "uuid", usualCards()[0].UUID, map[string]float64{"kerf_card_tenants": 2})
 }

@@ -56,7 +56,7 @@ func TestUpgradeAndRollbackRestartNoWorkload(t *testing.T) {
 	holder := residents[0]
 	cards := usualCards()
 	cards[0].Processes = []nvml.Process{{PID: hostPID(t, holder), MemoryMiB: 1024}}
-	setCards(t, cards)
+	_, migCard := addMIGCard(t, cards)
 	requireResidentsWell := func() {
 		t.Helper()
 		s.requireUndisturbed(residents...)
@@ -74,7 +74,9 @@ func TestUpgradeAndRollbackRestartNoWorkload(t *testing.T) {
 	requireRunning(t, newer, older)
 	upgraded := s.start(pod("upgraded", app("main", "5Gi")))[0]
 	requireLimiterOf(t, newer, upgraded)
-	residents = append(residents, upgraded)
+	s.create(isolated("isolated", "4Gi"))
+	onInstance, _ := s.awaitOwnInstance("isolated", migCard)
+	residents = append(residents, upgraded, onInstance)
 	requireResidentsWell()
 
 	require.NoError(t, helm("rollback", "kerf"))
@@ -83,6 +85,9 @@ func TestUpgradeAndRollbackRestartNoWorkload(t *testing.T) {
 	requireLimiterOf(t, older, s.start(pod("rolled-back", app("main", "6Gi")))[0])
 	requireResidentsWell()
 	requireRoomFor(t, s.crash(upgraded), 5120)
+	s.awaitOwnInstance(s.crash(onInstance).Name, migCard)
+	s.create(pod("plain-share", app("main", "1Gi"), annotated(api.AnnotationCardUUIDs, migCard.UUID)))
+	s.awaitWaiting("plain-share", "card")
 	kubectl(t, "", "patch", "queues.kerf.sh", "small", "--type=merge", `--patch={"spec":{"limit":null}}`)
 	s.awaitOwnGrant("member-2")
 }

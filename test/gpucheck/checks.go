@@ -42,6 +42,8 @@ func checks() []check {
 	const refused = "refused past the share"
 	return []check{
 		{discovery, "the card is read", "", discover},
+		{migProfiles, "they are read", discovery, readProfiles},
+		{migCutting, "each free place can be cut", migProfiles, cutEverywhere},
 		{cudaStarts, "starts", discovery, func(b *bench) finding { return starts(b, b.probe()) }},
 		{"memory, odd sizes", within, cudaStarts, rounding("alloc 1048577", "alloc 2097153", "alloc 700000", "pitched 100x2049")},
 		{"memory, arrays", within, cudaStarts, rounding("array 1024x1025", "array 1x16384", "array 65x65x65", "mipmap 1025x1025")},
@@ -73,7 +75,10 @@ func judge(ok bool, measured string, arguments ...any) finding {
 // discover only notes other cards that cannot be read, since a failure would skip every check.
 func discover(b *bench) finding {
 	logMeasured("NVML cards", b.cards, nil)
-	b.reading()
+	// In MIG mode, only root may read the whole card.
+	if !b.card.MIG {
+		b.reading()
+	}
 	if b.unreadable != nil {
 		b.notes = append(b.notes, oneLine(b.unreadable))
 	}

@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -21,6 +22,7 @@ type options struct {
 	python, driverRoot, cgroupRoot, only, report string
 	card                                         int
 	duration, checkTimeout, timeout              time.Duration
+	cut                                          bool
 	// self is this program's file.
 	self string
 }
@@ -48,6 +50,7 @@ func runWithFlags() (err error) {
 	flags.StringVar(&o.python, "python", "python3", "a Python that has PyTorch")
 	flags.IntVar(&o.card, "card", 0, "the index of the card, which must be idle and have 4 GiB or more")
 	flags.StringVar(&o.only, "only", "", "run only the checks that have this text in their name, and those that they need")
+	flags.BoolVar(&o.cut, "cut-instances", false, "make and destroy MIG instances in the card's free places; nothing else may cut the card meanwhile")
 	flags.StringVar(&o.report, "report", "gpu-check-report.txt", "the file to add the report to")
 	flags.DurationVar(&o.duration, "duration", 15*time.Second, "how long to measure each split of the card's time")
 	flags.DurationVar(&o.checkTimeout, "check-timeout", 90*time.Second, "the time limit of each check")
@@ -62,6 +65,8 @@ func runWithFlags() (err error) {
 		return errors.New("--duration must be 100ms or more")
 	case o.checkTimeout < 4*o.duration:
 		return errors.New("--check-timeout must be at least four times --duration")
+	case !o.cut && strings.Contains(migCutting, o.only) && strings.Contains(o.only, "cut"):
+		return errors.New("that check changes the card, so it needs --cut-instances")
 	case o.timeout <= 0:
 		return errors.New("--timeout must be above 0")
 	}

@@ -102,7 +102,7 @@ func (o outcome) expect(result, check, measured string) {
 func TestAWorkingLimiterPassesAndIsReportedInFull(t *testing.T) {
 	o := newMachine(t, "STANDIN_CUDA_LIMITS=enforced").run()
 	o.expect(passed, discovery, "1 found; using Simulated card, 16384 MiB")
-	for _, c := range checks() {
+	for _, c := range choose(options{}) {
 		if strings.HasSuffix(c.target, "%") || c.name == "NVML by process" {
 			o.expect("pass|FAIL|skip", c.name, `\d%|no utilisation`) // So short a run may miss the targets of time.
 		} else {
@@ -204,6 +204,7 @@ func TestBadFlagsAreNamed(t *testing.T) {
 	m := newMachine(t)
 	for flag, message := range map[string]string{
 		"--only=nothing":     `no check has "nothing" in its name`,
+		"--only=MIG cutting": "needs --cut-instances",
 		"--duration=1h":      "--check-timeout must be at least four times --duration",
 		"--report=no/folder": "--report: open no/folder",
 		"--card=7":           "there is no card 7 among the 1 found",

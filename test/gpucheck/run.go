@@ -27,7 +27,7 @@ type finding struct {
 
 // runAll writes to the report as things happen, so that it holds all there is to know however the run ends.
 func runAll(ctx context.Context, o options) error {
-	wanted := choose(o.only)
+	wanted := choose(o)
 	if len(wanted) == 0 {
 		return fmt.Errorf("--only: no check has %q in its name", o.only)
 	}
@@ -59,10 +59,13 @@ func runAll(ctx context.Context, o options) error {
 	return conclude(wanted, findings, report)
 }
 
-// choose returns the checks with the text in their name, and the earlier ones that those need.
-func choose(text string) (wanted []check) {
+// choose returns the checks with the text of --only in their name, and the earlier ones that those need.
+func choose(o options) (wanted []check) {
 	for _, c := range slices.Backward(checks()) {
-		if strings.Contains(c.name, text) || slices.ContainsFunc(wanted, func(later check) bool { return later.needs == c.name }) {
+		if c.name == migCutting && !o.cut {
+			continue
+		}
+		if strings.Contains(c.name, o.only) || slices.ContainsFunc(wanted, func(later check) bool { return later.needs == c.name }) {
 			wanted = slices.Insert(wanted, 0, c)
 		}
 	}

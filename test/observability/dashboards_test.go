@@ -28,6 +28,11 @@ func TestEveryPanelShowsSomethingInARealPrometheus(t *testing.T) {
 		simulated.cards[i].UUID += "-simulated"
 		measured.cards[i].Temperature, measured.cards[i].PowerMilliwatts = 55, 180000
 	}
+	simulated.cards[1].Model = "NVIDIA H100 80GB HBM3"
+	for _, n := range []*node{measured, simulated} {
+		instance, _ := n.cutInTwo(1, "H100-80GB", "2g.20gb")
+		n.pod("isolated", holding("main", instance))
+	}
 	simulated.declareSimulated()
 	simulated.pod("notebook", holding("main", simulated.share(0, 8192, 20)))
 	measured.process(cgroupOf(measured.pod("greedy", holding("main", measured.share(0, 1024, 10))), "main"), 0, 2048, 30)

@@ -27,15 +27,17 @@ const (
 // A node has a stand-in driver and proc tree, and a namespace of the same name for its pods.
 // The test plays its device plugin, its kubelet and the scheduler.
 type node struct {
-	t       testing.TB
-	plane   *controlplane.ControlPlane
-	client  kubernetes.Interface
-	name    string
-	queue   string
-	root    string
-	driver  *nvml.StandIn
-	cards   []nvml.Card
-	lastPID int
+	t      testing.TB
+	plane  *controlplane.ControlPlane
+	client kubernetes.Interface
+	name   string
+	queue  string
+	root   string
+	driver *nvml.StandIn
+	cards  []nvml.Card
+	// migCards are the inventory's entries of those in MIG mode.
+	migCards []api.MIGCard
+	lastPID  int
 }
 
 func newNode(t testing.TB, plane *controlplane.ControlPlane, cards int) *node {
@@ -53,8 +55,11 @@ func newNode(t testing.TB, plane *controlplane.ControlPlane, cards int) *node {
 }
 
 func (n *node) inventory() api.Inventory {
-	var inventory api.Inventory
+	inventory := api.Inventory{MIGCards: n.migCards}
 	for i, card := range n.cards {
+		if card.MIG != nil {
+			continue
+		}
 		inventory.Cards = append(inventory.Cards,
 			api.Card{UUID: card.UUID, Index: i, Model: card.Model, MemoryMiB: cardMiB, Cores: 100, Slots: 10, Healthy: !card.Lost})
 	}

@@ -50,6 +50,7 @@ func checks() []check {
 		{"runtime-class", nil, (*examination).checkRuntimeClass},
 		{"competitors", nodes, (*examination).checkCompetitors},
 		{"gpu-operator", nodes, (*examination).checkOperator},
+		{"mig", nodes, (*examination).checkMIG},
 		{"exposure", all, (*examination).checkExposure},
 		{"grants", all, (*examination).checkGrants},
 		{"containers", all, (*examination).checkContainers},

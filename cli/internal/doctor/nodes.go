@@ -74,8 +74,9 @@ func (e *examination) checkCompetitors(context.Context) string {
 	var contested, inherited []string
 	for _, node := range e.overview.Nodes {
 		var names []string
-		for name, quantity := range cluster.Find(e.snapshot.Nodes, "", node.Name).Status.Allocatable {
-			if competes(name) && !quantity.IsZero() && len(node.Cards) > 0 {
+		object := cluster.Find(e.snapshot.Nodes, "", node.Name)
+		for name, quantity := range object.Status.Allocatable {
+			if (competes(name) || competesForInstances(name, object)) && !quantity.IsZero() && len(node.Cards) > 0 {
 				names = append(names, string(name))
 			}
 		}
@@ -92,7 +93,6 @@ func (e *examination) checkCompetitors(context.Context) string {
 	return "no other device plugin offers Kerf's cards"
 }
 
-// competes leaves out MIG instances, as Kerf leaves out their cards.
 func competes(name corev1.ResourceName) bool {
 	return name == "nvidia.com/gpu" || name == "nvidia.com/gpu.shared" || name == "volcano.sh/vgpu-number" || name == "volcano.sh/gpu-number"
 }

@@ -39,6 +39,11 @@ func models() []model {
 	}
 }
 
+// MeasuresInstances reports whether cards of this name measure the utilisation of their MIG instances.
+func MeasuresInstances(name string) bool {
+	return slices.ContainsFunc(models(), func(m model) bool { return m.name == name && mig.Models()[m.short].Hopper })
+}
+
 type cardSpec struct {
 	model
 	faulty bool

@@ -53,7 +53,8 @@ func page() (string, error) {
 	var text strings.Builder
 	err = parsed.Execute(&text, map[string]table{
 		"Card": newTable(metrics.Card()), "Container": newTable(metrics.Container()), "Scheduler": newTable(metrics.Scheduler()),
-		"Grants": newTable(metrics.Grants()), "PodUse": newTable(metrics.PodUse()), "Workload": newTable(metrics.Workload()),
+		"Instance": newTable(metrics.Instance()),
+		"Grants":   newTable(metrics.Grants()), "PodUse": newTable(metrics.PodUse()), "Workload": newTable(metrics.Workload()),
 	})
 	return text.String(), err
 }

@@ -20,7 +20,7 @@ type collector struct {
 
 func newCollector(latest func() []*report.Node) collector {
 	descs := map[string]*prometheus.Desc{}
-	for _, definition := range slices.Concat(metrics.Card(), metrics.Container()) {
+	for _, definition := range slices.Concat(metrics.Card(), metrics.Container(), metrics.Instance()) {
 		descs[definition.Name] = definition.Desc()
 	}
 	return collector{latest, descs}
@@ -38,6 +38,9 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 			onCard := series{c.descs, out, []string{node.Name, strconv.Itoa(card.Index), card.UUID}}
 			onCard.with(card.Model, strconv.FormatBool(node.Simulated)).set(metrics.CardInfo, 1)
 			collectCard(onCard, card)
+			if card.MIG != nil {
+				collectInstances(onCard, card)
+			}
 			for _, container := range card.Containers {
 				collectContainer(onCard.with(container.Namespace, container.Pod, container.Container, container.Queue), card, container)
 			}

@@ -41,6 +41,7 @@ type Meter struct {
 type sample struct {
 	reading   gpu.Reading
 	processes []gpu.Process
+	instances []report.Instance
 }
 
 // New makes a meter. It does not touch the driver yet.
@@ -85,11 +86,11 @@ func (m *Meter) sample(ctx context.Context, node *report.Node) {
 	round, cancel := context.WithTimeout(ctx, grace)
 	defer cancel()
 	for _, card := range node.Cards {
-		uuid := card.UUID
+		uuid, inMIGMode := card.UUID, card.MIG != nil
 		if m.samples[uuid] == nil {
 			m.samples[uuid] = &call[sample]{}
 		}
-		m.samples[uuid].start(func() (sample, error) { return m.read(uuid) })
+		m.samples[uuid].start(func() (sample, error) { return m.read(uuid, inMIGMode) })
 	}
 	owners := attribution.NewIndex(m.options.ProcRoot, node.Pods)
 	for _, card := range node.Cards {
@@ -98,17 +99,23 @@ func (m *Meter) sample(ctx context.Context, node *report.Node) {
 		if sample, card.Err = m.samples[card.UUID].wait(round); card.Err == nil {
 			card.Reading = sample.reading
 			attribute(card, sample.processes, owners)
+			if card.MIG != nil {
+				card.SetInstances(sample.instances)
+			}
 		}
 	}
 }
 
-func (m *Meter) read(uuid string) (sample, error) {
+func (m *Meter) read(uuid string, inMIGMode bool) (sample, error) {
 	reading, err := m.driver.Read(uuid)
 	if err != nil {
 		return sample{}, err
 	}
-	processes, err := m.driver.Processes(uuid, time.Now().Add(-m.options.Window))
-	return sample{reading, processes}, err
+	taken := sample{reading: reading}
+	if taken.processes, err = m.driver.Processes(uuid, time.Now().Add(-m.options.Window)); err == nil && inMIGMode {
+		taken.instances, taken.processes, err = m.readInstances(uuid)
+	}
+	return taken, err
 }
 
 func attribute(card *report.Card, processes []gpu.Process, owners *attribution.Index) {

@@ -18,8 +18,11 @@ func New(node *corev1.Node, pods []*corev1.Pod) (*Node, error) {
 	report := &Node{Name: node.Name, UID: node.UID, Labels: node.Labels, Simulated: inventory.Simulated, Pods: pods}
 	cards := map[string]*Card{}
 	cordoned, _ := api.CordonsOf(node, inventory)
-	for _, card := range inventory.Cards {
+	for _, card := range inventory.AllCards() {
 		cards[card.UUID] = &Card{Card: card, Cordoned: slices.Contains(cordoned, card.UUID)}
+		if inMIGMode, found := inventory.MIGCard(card.UUID); found {
+			cards[card.UUID].MIG = &inMIGMode
+		}
 		report.Cards = append(report.Cards, cards[card.UUID])
 	}
 	for _, pod := range pods {
@@ -38,6 +41,13 @@ func charge(cards map[string]*Card, pod *corev1.Pod, grant api.Grant) {
 			card.Granted.MemoryMiB += charge.MemoryMiB
 			card.Granted.Cores += charge.Cores
 			card.Granted.Slots += charge.Slots
+		}
+	}
+	for _, shares := range grant.Containers {
+		for _, share := range shares {
+			if card, ok := cards[share.UUID]; ok && !share.MIG.IsZero() {
+				card.GrantedInstances = append(card.GrantedInstances, share.MIG)
+			}
 		}
 	}
 }

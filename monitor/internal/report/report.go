@@ -32,6 +32,10 @@ type Card struct {
 	Cordoned   bool
 	Granted    api.Charge
 	Containers []*Container
+	// MIG is nil unless the card is in MIG mode.
+	MIG              *api.MIGCard
+	GrantedInstances []api.MIGInstance
+	Instances        []Instance
 	// Err says why the card's use is unknown.
 	Err          error
 	Reading      gpu.Reading
@@ -100,8 +104,8 @@ func (c *Container) OverGrant() bool {
 	return c.Ungranted() || c.Use.MemoryBytes > c.Share.MemoryMiB*api.MiB
 }
 
-// Unlimited reports whether some process of the container uses the card with no limiter active.
-func (c *Container) Unlimited() bool { return c.Use.Processes > c.Limited }
+// Unlimited reports whether some process of the container uses the card with no limiter active. An instance needs none.
+func (c *Container) Unlimited() bool { return c.Share.MIG.IsZero() && c.Use.Processes > c.Limited }
 
 // Enforcement says what holds the container to its share, or nothing if that is unknown.
 func (c *Container) Enforcement() api.Enforcement {
@@ -112,6 +116,8 @@ func (c *Container) Enforcement() api.Enforcement {
 	limiter := !c.Unlimited() && (c.Limited > 0 || found.LimiterLoaded)
 	switch driver := slices.Contains(found.DriverLimited, c.Share.UUID); {
 	case !c.Running:
+	case !c.Share.MIG.IsZero():
+		return api.EnforcementMIG
 	case driver && limiter:
 		return api.EnforcementBoth
 	case driver:

@@ -46,6 +46,10 @@ func (m *Meter) Measure(_ context.Context, node *report.Node) {
 			card.Err = errors.New("the node's cards are real: start the monitor without --simulate")
 			continue
 		}
+		if card.MIG != nil {
+			loadInstances(card, annotations, now.at)
+			continue
+		}
 		demands := load(card, annotations, now.at)
 		for i, container := range card.Containers {
 			key := shareKey{container.PodUID, container.Container, card.UUID}
@@ -88,15 +92,19 @@ func load(card *report.Card, annotations map[types.UID]map[string]string, now ti
 		}
 		busy = min(1, busy+container.Use.Cores)
 	}
+	card.Reading = reading(card, (card.Physical()-freeMiB)*api.MiB, busy)
+	return demands
+}
+
+func reading(card *report.Card, usedBytes int64, busy float64) gpu.Reading {
 	// Larger cards draw more: about 70 W for 16 GiB, and 400 W for 80 GiB.
 	peakWatts := min(1000, 5*float64(card.Physical())/1024)
-	card.Reading = gpu.Reading{
-		MemoryUsedBytes:    (card.Physical() - freeMiB) * api.MiB,
+	return gpu.Reading{
+		MemoryUsedBytes:    usedBytes,
 		Utilization:        &busy,
 		TemperatureCelsius: new(math.Round(31 + float64(card.Index%4) + 42*busy)),
 		PowerWatts:         new(math.Round(peakWatts * (0.15 + 0.85*busy))),
 	}
-	return demands
 }
 
 func carryOn(container, earlier *report.Container, wanted demand, elapsed time.Duration) {
