@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kerf-sh/kerf/api"
+	"github.com/kerf-sh/kerf/deviceplugin/internal/handover"
 	"github.com/kerf-sh/kerf/deviceplugin/internal/instances"
 	"github.com/kerf-sh/kerf/deviceplugin/internal/offer"
 	"github.com/kerf-sh/kerf/deviceplugin/internal/served"
@@ -86,6 +87,16 @@ func (p *plugin) goneHolders(ctx context.Context) (sets.Set[types.UID], error) {
 		return nil, fmt.Errorf("keeping the instances of pods that may have ended: %w", err)
 	}
 	return instances.Gone(suspects, pods), nil
+}
+
+// sweepSpecs leaves the folder be on simulated cards, as it may be that of a plugin with real ones.
+func (p *plugin) sweepSpecs() error {
+	if p.options.driver.Simulated != "" {
+		return nil
+	}
+	return handover.SweepSpecs(p.options.cdiDirs, func(pod types.UID) bool {
+		return !slices.ContainsFunc(p.records.All(), func(record served.Record) bool { return record.PodUID == pod })
+	})
 }
 
 // enableMIG waits for the recovery period after a failure, since each try may reset the card.

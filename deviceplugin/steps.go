@@ -6,15 +6,11 @@ import (
 	"fmt"
 	"log/slog"
 	"reflect"
-	"slices"
 
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/cache"
 
-	"github.com/kerf-sh/kerf/deviceplugin/internal/handover"
 	"github.com/kerf-sh/kerf/deviceplugin/internal/instances"
 	"github.com/kerf-sh/kerf/deviceplugin/internal/offer"
-	"github.com/kerf-sh/kerf/deviceplugin/internal/served"
 	"github.com/kerf-sh/kerf/internal/gpu"
 )
 
@@ -85,9 +81,7 @@ func (p *plugin) sweep(ctx context.Context) error {
 	if err := p.records.Sweep(ctx, p.view, p.store); err != nil {
 		return err
 	}
-	if err := handover.SweepSpecs(p.options.cdiDirs, func(pod types.UID) bool {
-		return !slices.ContainsFunc(p.records.All(), func(record served.Record) bool { return record.PodUID == pod })
-	}); err != nil {
+	if err := p.sweepSpecs(); err != nil {
 		return err
 	}
 	return p.store.Prune(append(p.records.Libraries(), p.slots.Library)...)

@@ -79,7 +79,7 @@ In another terminal:
   kerf why -n vision group/pretrain
   kerf why -n vision forgotten
   kerf doctor
-  kerf drain gpu-1 2 --dry-run
+  kerf drain gpu-1 2 --dry-run --force
   kerf cordon gpu-1 2
   kerf top cards gpu-1
   kerf uncordon gpu-1 2

@@ -1,19 +1,24 @@
 package handover
 
 import (
+	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	oci "github.com/opencontainers/runtime-spec/specs-go"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"tags.cncf.io/container-device-interface/pkg/cdi"
 	"tags.cncf.io/container-device-interface/specs-go"
 
+	"github.com/kerf-sh/kerf/deviceplugin/internal/cards"
 	"github.com/kerf-sh/kerf/internal/gpu"
+	"github.com/kerf-sh/kerf/internal/gpu/installation"
 	"github.com/kerf-sh/kerf/internal/pools"
 	"github.com/kerf-sh/kerf/internal/testbed/nvml"
 )
@@ -87,6 +92,47 @@ func TestAContainersSpecificationFollowsItsInstanceAndGoesWithItsPod(t *testing.
 	require.NotNil(t, read())
 	require.NoError(t, SweepSpecs(plan.cdiDirs, func(pod types.UID) bool { return pod == "0u" }))
 	require.Nil(t, read())
+}
+
+// The specifications are made by nvcdi over the stand-in NVML, and applied by the library that runtimes use.
+func TestByCDIAContainerGetsItsCardsNodeAndItsInstancesTwo(t *testing.T) {
+	driver, err := nvml.Install(t.TempDir())
+	require.NoError(t, err)
+	if driver.MakeDeviceNodes(2) != nil {
+		t.Skip("making a device node takes root")
+	}
+	both := nvml.Cards(2, "NVIDIA A100", 40960)
+	require.NoError(t, driver.Set(both[0], both[1].WithMIG("A100-40GB")))
+	require.NoError(t, os.WriteFile(filepath.Join(filepath.Dir(driver.Library), "libcuda.so.580.95.05"), nil, 0o644))
+	hook := filepath.Join(t.TempDir(), "nvidia-cdi-hook")
+	require.NoError(t, exec.Command("sh", "-c", `printf '#!/bin/sh\necho update-ldcache' > "$0" && chmod +x "$0"`, hook).Run())
+
+	plan := migPlan(t, pools.Auto, files{"/usr/bin/nvidia-cdi-hook": ""}, &containerd{cdi: true})
+	root, machine := installation.Root(driver.Root), installation.Host{Root: "/"}
+	instance := instanceNumbered(4, "MIG-1")
+	instance.Cards = []string{both[1].UUID}
+	plan.inMIGMode, plan.cdiDevices = instance.Cards, []string{ownDevice(both[1].UUID)}
+	plan.files = findDriverFiles(plan.files.host, root, []cards.Card{
+		{Card: gpu.Card{UUID: both[0].UUID, Minor: new(0)}}, {Card: gpu.Card{UUID: both[1].UUID, Minor: new(1)}},
+	})
+	atOnce := func(_ context.Context, _ string, call func() error) error { return call() }
+	require.NoError(t, new(specWriter).update(t.Context(), describer{machine, root, hook, plan.inMIGMode, atOnce}, plan.files, plan.cdiDirs))
+	answer, _, err := plan.AnswerInstances(&corev1.Pod{}, instance)
+	require.NoError(t, err)
+	require.NoError(t, plan.Renew(NamesIn(answer), instance))
+
+	var container oci.Spec
+	cache, _ := cdi.NewCache(cdi.WithSpecDirs(plan.cdiDirs...), cdi.WithAutoRefresh(false))
+	_, err = cache.InjectDevices(&container, answer.GetCdiDevices()[0].GetName(), answer.GetCdiDevices()[1].GetName())
+	require.NoError(t, err)
+	var nodes []string
+	for _, node := range container.Linux.Devices {
+		nodes = append(nodes, filepath.Base(node.Path))
+	}
+	minor := nvml.CapabilityMinor(1, 4)
+	require.ElementsMatch(t, []string{"nvidiactl", "nvidia-uvm", "nvidia1", fmt.Sprint("nvidia-cap", minor), fmt.Sprint("nvidia-cap", minor+1)}, nodes)
+	require.Len(t, container.Linux.Resources.Devices, len(nodes), "its cgroup allows each")
+	require.NotEmpty(t, container.Mounts, "it has the driver's libraries")
 }
 
 func TestUnderCDIACardInMIGModeNeedsTheToolkit(t *testing.T) {

@@ -28,7 +28,8 @@ func (t *Tally) addPods(node *report.Node, elapsed time.Duration) {
 			key := podKey{container.Namespace, container.Pod, string(container.PodUID), card.Model}
 			uses[key] = use{uses[key].memoryMiB + float64(container.Use.MemoryBytes)/api.MiB, uses[key].cores + container.Use.Cores}
 			granted[key] = granted[key] || !container.Ungranted()
-			unreadable[key] = unreadable[key] || card.Err != nil
+			// An instance's compute is its pod's alone, so its memory says too little of its use.
+			unreadable[key] = unreadable[key] || card.Err != nil || container.Use.CoresUnknown && !container.Share.MIG.IsZero()
 		}
 		for key, use := range uses {
 			cards[key] += bill.Cards(use.memoryMiB, card.Physical(), min(1, use.cores))

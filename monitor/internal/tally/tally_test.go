@@ -103,3 +103,10 @@ func TestPodsAreNamedForTheWorkloadThatSetsTheirSize(t *testing.T) {
 		assert.Equal(t, want, workloadOf(pod))
 	}
 }
+
+func TestAnInstanceWithNoUtilisationIsUnmeasured(t *testing.T) {
+	b := newBench()
+	b.container.Share.MIG, b.container.Use.CoresUnknown = api.MIGInstance{Profile: "1g.5gb", Size: 1}, true
+	b.Add([]*report.Node{{Cards: []*report.Card{b.card}, Pods: []*corev1.Pod{{ObjectMeta: metav1.ObjectMeta{UID: "uid"}}}}}, b.now.Add(time.Second))
+	assert.Subset(t, b.scrape(t), map[string]float64{metrics.PodMeasured.Name: 0})
+}
