@@ -49,6 +49,9 @@ type Config struct {
 	Quotas            Quotas
 	// ReclaimPatience is the longest that a queue below its fair share waits before work of any age is evicted for it.
 	ReclaimPatience time.Duration
+	Moves           MoveConfig
+	// MoveBudgets, if set, takes the place of Budgets for pods that are moved.
+	MoveBudgets Budgets
 	// FairShareHalfLife, when set, has past use count in fairness, at half its weight after so long.
 	FairShareHalfLife time.Duration
 }
@@ -64,6 +67,8 @@ type Allocator struct {
 	// out gathers the decisions of a round, and mostSteps is the work of its CostliestJob.
 	out       Decisions
 	mostSteps int64
+	// nextMoveReview is when the moves are next to be looked at though nothing changes, or zero.
+	nextMoveReview time.Time
 }
 
 // New returns an allocator with no nodes.
@@ -84,11 +89,9 @@ func New(config Config) (*Allocator, error) {
 	a := &Allocator{
 		config: config, cluster: cluster, pending: pending.New(cluster, config.DRFFirst), unreported: map[*state.Group]struct{}{},
 		planner: &plan.Planner{
-			Cluster: cluster, Quotas: config.Quotas, ReclaimPatience: cmp.Or(config.ReclaimPatience, DefaultReclaimPatience),
+			Cluster: cluster, Quotas: config.Quotas, Moves: config.Moves, ReclaimPatience: cmp.Or(config.ReclaimPatience, DefaultReclaimPatience),
 		},
 	}
-	if config.Budgets != nil {
-		a.planner.WithinBudgets = a.withinBudgets
-	}
+	a.planner.WithinBudgets, a.planner.MovesWithinBudgets = a.within(config.Budgets), a.within(cmp.Or(config.MoveBudgets, config.Budgets))
 	return a, nil
 }

@@ -19,6 +19,9 @@ type Decisions struct {
 	Survivors []*Pod
 	// IdleNotices are for the pods' owners, in order.
 	IdleNotices []IdleNotice
+	// MovesChanged says that Allocator.Moves has. Record those before any eviction for Consolidation is carried out.
+	MovesChanged bool
+	EndedMoves   []Move
 	// GangWaits holds how long each gang that has just started had waited.
 	GangWaits []time.Duration
 	// CostliestJob names the job that took the most work, if that was much.
@@ -61,6 +64,8 @@ const (
 	Preemption Cause = "preemption"
 	Reclaim    Cause = "reclaim"
 	BrokenGang Cause = "broken-gang"
+	// Consolidation is that of a Move.
+	Consolidation Cause = "consolidation"
 	// IdleTimeout follows from EvictIdle, and IdleYield from YieldIdle.
 	IdleTimeout Cause = "idle"
 	IdleYield   Cause = "yield"

@@ -36,16 +36,21 @@ func (a *Allocator) Schedule(maxPlacements int) Decisions {
 		}
 	}
 
-	// 4. Note what the queues now hold, and say when the next round is due.
+	// 4. If no job awaits its turn, empty a node that is lightly used.
+	a.emptyNode()
+
+	// 5. Note what the queues now hold, and say when the next round is due.
 	a.cluster.Age()
 	a.pending.EndRound(budget.Spent() >= end, len(a.out.Placements) > 0 && fruitless < workBudget/2)
+	a.reportMoves()
 	decisions := a.out
 	decisions.More, decisions.NextDeadline, a.out = a.pending.Busy(), a.pending.NextDeadline(), Decisions{}
 	return decisions
 }
 
-// catchUp reviews the idle pods and the groups that have changed, and then wakes jobs.
+// catchUp reviews the moves, the idle pods and the groups that have changed, and then wakes jobs.
 func (a *Allocator) catchUp() {
+	a.nextMoveReview = a.cluster.ReviewMoves(a.config.Moves.KeepEmptyFor)
 	for {
 		a.reviewIdle()
 		review, ok := a.cluster.NextReview(a.config.GangRepairTimeout)
@@ -88,17 +93,22 @@ func (a *Allocator) evict(p *state.Pod, by *state.Job, cause Cause, message stri
 	a.out.Evictions = append(a.out.Evictions, Eviction{&p.Spec, cause, message, lost})
 }
 
-// withinBudgets counts the round's earlier evictions too, since the caller has yet to hear of them.
-func (a *Allocator) withinBudgets(victims []*state.Pod) bool {
-	all := make([]*Pod, 0, len(a.out.Evictions)+len(victims))
-	for _, earlier := range a.out.Evictions {
-		all = append(all, earlier.Pod)
+// within returns nil for no budgets. Its test counts the round's earlier evictions too, since the caller has yet to hear of them.
+func (a *Allocator) within(budgets Budgets) func([]*state.Pod) bool {
+	if budgets == nil {
+		return nil
 	}
-	for _, p := range victims {
-		all = append(all, &p.Spec)
+	return func(victims []*state.Pod) bool {
+		all := make([]*Pod, 0, len(a.out.Evictions)+len(victims))
+		for _, earlier := range a.out.Evictions {
+			all = append(all, earlier.Pod)
+		}
+		for _, p := range victims {
+			all = append(all, &p.Spec)
+		}
+		a.cluster.Ledger.Budget.Spend(5 * len(all))
+		return budgets.Allow(all)
 	}
-	a.cluster.Ledger.Budget.Spend(5 * len(all))
-	return a.config.Budgets.Allow(all)
 }
 
 // HasRoom reports whether some node has room for a waiting pod now, whatever its queue, its group and Rules say.

@@ -25,10 +25,10 @@ type PodStatus struct {
 
 // A Reservation is what is kept for a waiting job.
 type Reservation struct {
-	// Kind is "room", "quota", "nomination", or "members" for those that a group has yet to make.
+	// Kind is "room", "quota", "nomination", "members" for those that a group has yet to make, or "replacement" for a moved pod's.
 	Kind, Queue  string
 	Since, Until time.Time
-	// Nodes holds, by the ID of each pod, where its room is. For a quota, and for members, it is empty.
+	// Nodes holds, by the ID of each pod, where its room is. It is empty but for room and a nomination.
 	Nodes map[string]string
 }
 
@@ -37,7 +37,9 @@ func (a *Allocator) Snapshot() Snapshot {
 	pods := a.cluster.AllPods()
 	s := Snapshot{Pods: make([]PodStatus, 0, len(pods))}
 	nominated := map[*state.Pod]bool{}
-	kinds := map[state.ReservationKind]string{state.ForRoom: "room", state.ForQuota: "quota", state.Nomination: "nomination", state.ForMembers: "members"}
+	kinds := map[state.ReservationKind]string{
+		state.ForRoom: "room", state.ForQuota: "quota", state.Nomination: "nomination", state.ForMembers: "members", state.ForReplacement: "replacement",
+	}
 	for _, r := range a.cluster.AllReservations() {
 		nodes := map[string]string{}
 		for _, each := range r.Assignments {

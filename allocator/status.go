@@ -106,11 +106,13 @@ type Summary struct {
 	OldestGangSince time.Time
 	// Kept is the room for pods that groups with MinResources have yet to make.
 	Kept Totals
+	// EmptiedNodes counts those that are kept empty.
+	EmptiedNodes int
 }
 
 // Summary costs time in proportion to the number of queues, groups and kinds of waiting pod.
 func (a *Allocator) Summary() Summary {
-	summary := Summary{Capacity: a.cluster.Ledger.Capacity()}
+	summary := Summary{EmptiedNodes: len(a.cluster.KeptEmpty()), Capacity: a.cluster.Ledger.Capacity()}
 	for _, r := range a.cluster.MemberReservations() {
 		summary.Kept = summary.Kept.Plus(r.Cost)
 	}

@@ -29,6 +29,9 @@ func (a *Allocator) turn(e *pending.Entry) {
 		a.pending.Rest(e)
 	}
 	search := a.planner.Begin(e.Job, &e.Memory, workBudget)
+	if a.replace(e, search) {
+		return
+	}
 	blocker := a.place(e, search)
 	mayFit := blocker.Is(plan.Unfinished) && search.MayFit()
 	switch {
@@ -55,16 +58,20 @@ func (a *Allocator) place(e *pending.Entry, search *plan.Search) *plan.Blocker {
 			a.pending.BackOff(e, &e.Arrangement, search, time.Time{})
 		}
 	}
-	if blocker != nil {
-		return blocker
+	if blocker == nil {
+		a.start(e, found.Assignments)
 	}
+	return blocker
+}
+
+func (a *Allocator) start(e *pending.Entry, assignments []state.Assignment) {
+	j := e.Job
 	if g := j.Gang; g != nil && g.Minimum > 1 {
 		a.out.GangWaits = append(a.out.GangWaits, a.cluster.Now.Sub(g.WaitingSince))
 	}
-	a.cluster.Txn().Commit(j, found.Assignments)
-	a.out.Placements = appendPlacements(a.out.Placements, found.Assignments)
+	a.cluster.Txn().Commit(j, assignments)
+	a.out.Placements = appendPlacements(a.out.Placements, assignments)
 	e.Preemption = pending.Backoff{}
-	return nil
 }
 
 func appendPlacements(placements []Placement, assignments []state.Assignment) []Placement {
@@ -89,7 +96,7 @@ func (a *Allocator) countAttempt(e *pending.Entry, search *plan.Search, blocker 
 	a.pending.Park(e, 0)
 }
 
-// makeRoom has a job that found no place evict others, or else reserve what they will free. Unless a search
+// makeRoom has a job that found no place evict or move others, or else reserve what they will free. Unless a search
 // is unfinished, it then parks the job. It returns what the job waits for.
 func (a *Allocator) makeRoom(e *pending.Entry, search *plan.Search, blocker *plan.Blocker) *plan.Blocker {
 	// The costlier searches back off by themselves, so a retry costs about what Place did.
@@ -98,16 +105,19 @@ func (a *Allocator) makeRoom(e *pending.Entry, search *plan.Search, blocker *pla
 		j.BlockedAt = a.cluster.Inputs
 	}
 	blocker = search.Feasible(blocker)
-	mayEvict := search.MayEvictFor(blocker)
+	// A pod of the job's own queue that is moved for it counts twice against their limit, until it has left.
+	mayEvict := search.MayEvictFor(blocker) || j.Nominated() && blocker.Kind == plan.OverLimit && search.NominationStands()
 	if !j.Nominated() {
 		j.SetOwed(mayEvict && len(search.Owed()) > 0, a.cluster.Now)
 	}
-	var noVictims, noReservation *plan.Blocker
+	var noVictims, noMoves, noReservation *plan.Blocker
 	if mayEvict {
-		noVictims = a.preempt(e, search)
+		if noVictims = a.preempt(e, search); !noVictims.Is(plan.Unfinished) {
+			noMoves = a.consolidate(e, search, blocker)
+		}
 	}
 	switch {
-	case blocker.Kind == plan.Unfinished || noVictims.Is(plan.Unfinished):
+	case blocker.Kind == plan.Unfinished || noVictims.Is(plan.Unfinished) || noMoves.Is(plan.Unfinished):
 		return &plan.Blocker{Kind: plan.Unfinished}
 	case blocker.Kind == plan.NeverFits:
 		a.cluster.EndReservation(j)
@@ -128,7 +138,7 @@ func (a *Allocator) makeRoom(e *pending.Entry, search *plan.Search, blocker *pla
 		a.pending.RetrySoon(e)
 	}
 	a.tell(e, search, blocker)
-	a.pending.Park(e, retrySteps, blocker, noVictims, noReservation)
+	a.pending.Park(e, retrySteps, blocker, noVictims, noMoves, noReservation)
 	return blocker
 }
 
@@ -155,12 +165,7 @@ func (a *Allocator) preempt(e *pending.Entry, search *plan.Search) *plan.Blocker
 		a.pending.BackOff(e, &e.Preemption, search, blocker.Until)
 		return blocker
 	}
-	a.cluster.Reserve(j, state.Nomination, found.Assignments)
-	for _, made := range found.Assignments {
-		if !made.Pod.Placeholder {
-			a.out.Nominations = append(a.out.Nominations, Nomination{&made.Pod.Spec, made.Node})
-		}
-	}
+	a.nominate(j, found.Assignments)
 	for _, victim := range found.Victims {
 		switch {
 		case victim.Yields:
@@ -173,6 +178,15 @@ func (a *Allocator) preempt(e *pending.Entry, search *plan.Search) *plan.Blocker
 	}
 	a.pending.Reorder()
 	return nil
+}
+
+func (a *Allocator) nominate(j *state.Job, assignments []state.Assignment) {
+	a.cluster.Reserve(j, state.Nomination, assignments)
+	for _, made := range assignments {
+		if !made.Pod.Placeholder {
+			a.out.Nominations = append(a.out.Nominations, Nomination{&made.Pod.Spec, made.Node})
+		}
+	}
 }
 
 // mayReserve reports whether the job's policy, and what became of its last reservation, let it make one now.

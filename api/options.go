@@ -53,7 +53,8 @@ func ParseOptions(annotations map[string]string) (Options, error) {
 		return text
 	}
 	options.TopologyRequired, options.TopologyPreferred = nodeLabel(AnnotationTopologyRequired), nodeLabel(AnnotationTopologyPreferred)
-	if err := errors.Join(faults...); err != nil {
+	_, notBoolean := ParseMovable(annotations)
+	if err := errors.Join(append(faults, notBoolean)...); err != nil {
 		return Options{}, err
 	}
 	if options.Policy != "" && !slices.Contains(Policies(), options.Policy) {

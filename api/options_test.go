@@ -31,6 +31,7 @@ func TestBadOptionsNameTheKeyAndTheFix(t *testing.T) {
 		{api.AnnotationMinMember, "10001", "from 1 to 10000"},
 		{api.AnnotationAvoidCardUUIDs, strings.Repeat("GPU-a,", 1025), "the limit is 1024"},
 		{api.AnnotationCardModels, strings.Repeat("T4,", 1025), "the limit is 1024"},
+		{api.AnnotationMovable, "yes", `"true" or "false"`},
 		{api.AnnotationStrictCores, "yes", `"true" or "false"`},
 	} {
 		_, err := api.ParseOptions(map[string]string{c.key: c.value})

@@ -53,7 +53,7 @@ PODS.csv has name,cpu_milli,memory_mib,num_gpu,gpu_milli, and may have gpu_spec.
 	s.format.AddFlag(cmd)
 	s.addRunFlags(cmd)
 	cobra.CheckErr(cmd.MarkFlagRequired("pods"))
-	cmd.AddCommand(s.compare(), s.replay(), s.fit(connection), s.dump())
+	cmd.AddCommand(s.compare(), s.replay(), s.fit(connection), s.moves(connection), s.dump())
 	return cmd
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/kerf-sh/kerf/allocator"
 	"github.com/kerf-sh/kerf/cli/internal/simulate"
 	"github.com/kerf-sh/kerf/cli/internal/simulate/trace"
+	"github.com/kerf-sh/kerf/internal/moveflags"
 	"github.com/kerf-sh/kerf/internal/spelling"
 	"github.com/kerf-sh/kerf/internal/translate"
 )
@@ -52,18 +53,25 @@ JOBS.csv has the columns timestamp,duration,num_gpus,cluster, and may have prior
 	flags.DurationVar(&options.ReclaimPatience, "reclaim-patience", allocator.DefaultReclaimPatience, "as the scheduler's flag")
 	flags.IntVar(&options.RackNodes, "rack-nodes", 0, "put so many nodes in each rack, in the order of their file")
 	flags.StringVar(&options.Topology, "topology", "none", "what each gang asks of racks: none, preferred or required")
+	flags.IntVar(&options.Moves.MovableCards, "movable-cards", 0, "let the jobs of at most so many cards be moved")
+	flags.BoolVar(&options.Moves.Resume, "resume-moved", false, "have a moved job go on from where it was")
+	moveflags.AddAfter(flags, &options.Moves.MoveConfig)
+	moveflags.AddRate(flags, &options.Moves.MoveConfig)
 	cmd.MarkFlagsOneRequired("pods", "jobs")
 	for _, name := range []string{"placements", "mig", "mig-layout"} {
 		cmd.MarkFlagsMutuallyExclusive("jobs", name)
 	}
-	for _, name := range []string{"jobs", "from", "days", "reclaimable", "reclaim-patience", "rack-nodes", "topology"} {
+	for _, name := range []string{"jobs", "from", "days", "reclaimable", "reclaim-patience", "rack-nodes", "topology", "movable-cards", "resume-moved", "consolidate-after", "max-moves-per-hour"} {
 		cmd.MarkFlagsMutuallyExclusive("pods", name)
 	}
 	return cmd
 }
 
 func (s *simulateCommand) replayJobs(cmd *cobra.Command, file, from string, options simulate.JobOptions) error {
-	err := checkPolicies(s.policy)
+	err := errors.Join(checkPolicies(s.policy), moveflags.Check(options.Moves.MoveConfig))
+	if cards := options.Moves.MovableCards; cards < 0 || cards == 0 && slices.ContainsFunc([]string{"resume-moved", "consolidate-after", "max-moves-per-hour"}, cmd.Flags().Changed) {
+		err = errors.Join(err, errors.New("--movable-cards must be above zero for any job to be moved"))
+	}
 	if options.ReclaimPatience < 0 {
 		err = errors.Join(err, errors.New("--reclaim-patience must not be negative"))
 	}

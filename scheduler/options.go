@@ -11,6 +11,7 @@ import (
 	"github.com/kerf-sh/kerf/allocator"
 	"github.com/kerf-sh/kerf/api"
 	"github.com/kerf-sh/kerf/internal/compat"
+	"github.com/kerf-sh/kerf/internal/moveflags"
 	"github.com/kerf-sh/kerf/internal/spelling"
 	"github.com/kerf-sh/kerf/internal/translate"
 	"github.com/kerf-sh/kerf/scheduler/internal/admission"
@@ -40,6 +41,7 @@ type Options struct {
 	localityLabels    []string
 
 	evictForDriverUpgrades bool
+	moves                  allocator.MoveConfig
 
 	tenants    tenancy.Options
 	billLabels []string
@@ -51,7 +53,7 @@ type Options struct {
 // AddFlags registers the options.
 func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.leaderElect, "leader-elect", true, "schedule only while holding the Lease; without it, run one replica only")
-	flags.StringVar(&o.leaseNamespace, "leader-elect-namespace", "kube-system", "namespace of the Lease "+leaseName)
+	flags.StringVar(&o.leaseNamespace, "leader-elect-namespace", "kube-system", "namespace of the Lease "+leaseName+", and of the record of moves")
 	flags.StringVar(&o.metricsAddress, "metrics-bind-address", ":8080", "address of /metrics; 0 turns it off")
 	flags.StringVar(&o.probeAddress, "health-probe-bind-address", ":8081", "address of /healthz and /readyz; 0 turns it off")
 	flags.StringVar(&o.pprofAddress, "pprof-bind-address", "0", "address of /debug/pprof; 0 turns it off")
@@ -67,12 +69,16 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.evictForDriverUpgrades, "evict-for-driver-upgrades", true, "evict a node's pods with cards when the GPU Operator upgrades its driver")
 	o.tenants.AddFlags(flags)
 	flags.StringSliceVar(&o.billLabels, "bill-labels", []string{grants.UsersLabels}, "pod labels by which kerf usage can group; "+grants.UsersLabels+" is all but those that Kubernetes's controllers add")
+	moveflags.AddAfter(flags, &o.moves)
+	moveflags.AddRate(flags, &o.moves)
+	moveflags.AddEmptying(flags, &o.moves)
+	flags.DurationVar(&o.moves.KeepEmptyFor, "keep-empty-for", allocator.DefaultMoveConfig().KeepEmptyFor, "how long an emptied node takes only jobs that fit nowhere else")
 	o.admission.AddFlags(flags)
 	o.dialects.AddFlags(flags)
 }
 
 func (o *Options) validate() error {
-	var problems []error
+	problems := []error{moveflags.Check(o.moves)}
 	if !slices.Contains(api.Policies(), o.policy) {
 		problems = append(problems, fmt.Errorf("--default-policy: %w", spelling.Unknown("policy", o.policy, api.Policies())))
 	}

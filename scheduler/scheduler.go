@@ -58,10 +58,11 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		return err
 	}
 	scheduling, err := loop.New(ctx, loop.Config{
-		Client: client, Dynamic: dynamicClient, Lease: lock, Metrics: metrics.Registry, ClaimsServed: claimsServed, BillLabels: options.billLabels,
+		Client: client, Dynamic: dynamicClient, Lease: lock, Namespace: options.leaseNamespace, Metrics: metrics.Registry, ClaimsServed: claimsServed, BillLabels: options.billLabels,
 		Dialects: options.dialects, LocalityLabels: options.localityLabels, EvictForDriverUpgrades: options.evictForDriverUpgrades,
 		Tenants: options.tenants,
 		Allocator: allocator.Config{
+			Moves:  options.moves,
 			Policy: options.policy, DRFFirst: options.jobOrder == drfFirst,
 			ForbidImplicitQueues: !options.implicitQueues, GangRepairTimeout: options.gangRepairTimeout,
 			ReclaimPatience: translate.ReclaimPatience(options.reclaimPatience),

@@ -69,6 +69,9 @@ type QueueSpec struct {
 	// ReclaimableFor is what a reclaimable queue gives way to: a FairShare, a higher priority or a guarantee, which is the default, or only a Guarantee.
 	// +kubebuilder:validation:Enum=FairShare;Guarantee
 	ReclaimableFor string `json:"reclaimableFor,omitempty"`
+	// Movable lets Kerf restart the pods of this queue, and of those below it, elsewhere to make room. Unset, it is the parent's,
+	// and false at the top. A pod's annotation kerf.sh/movable outranks it.
+	Movable *bool `json:"movable,omitempty"`
 	// Namespaces may use this queue and those below it. Empty means all.
 	// +listType=set
 	Namespaces []string `json:"namespaces,omitempty"`

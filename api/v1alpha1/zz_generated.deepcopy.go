@@ -511,6 +511,11 @@ func (in *QueueSpec) DeepCopyInto(out *QueueSpec) {
 		*out = new(bool)
 		**out = **in
 	}
+	if in.Movable != nil {
+		in, out := &in.Movable, &out.Movable
+		*out = new(bool)
+		**out = **in
+	}
 	if in.Namespaces != nil {
 		in, out := &in.Namespaces, &out.Namespaces
 		*out = make([]string, len(*in))

@@ -35,6 +35,12 @@ scheduler:
   tenantGracePeriod: 10m
   # The longest that a queue below its fair share waits before work of any age is evicted for it. 0s evicts at once.
   reclaimPatience: 6h
+  # How long a job waits before movable pods are moved for it, and the most pods that are moved in any hour.
+  consolidateAfter: 5m
+  maxMovesPerHour: 60
+  # Move all pods off a node that has less than this percentage of its cards granted, and keep it empty for so long. 0 empties none.
+  emptyNodesBelow: 0
+  keepEmptyFor: 30m
   # Whether to evict a node's pods with cards when the GPU Operator upgrades its driver.
   evictForDriverUpgrades: true
   # The pod labels by which `kerf usage` can group. "*" is all but those that Kubernetes's controllers add.

@@ -37,7 +37,7 @@ type hidden *struct{}
 // Config is the allocator's settings, without the code that it calls.
 type Config struct {
 	allocator.Config
-	Now, Rules, Budgets, Quotas hidden `json:",omitempty"`
+	Now, Rules, Budgets, MoveBudgets, Quotas hidden `json:",omitempty"`
 }
 
 // A Pod is only what the allocator reads: it has no labels, annotations, images, commands or environment.

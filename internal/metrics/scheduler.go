@@ -19,9 +19,13 @@ var (
 	OldestGangWait = Definition{"kerf_scheduler_oldest_gang_wait_seconds", Gauge,
 		"How long the longest-waiting gang has been below its minimum; 0 when none is.", nil}
 	Evictions = Definition{"kerf_scheduler_evictions_total", Counter,
-		"Pods evicted, by cause: preemption, reclaim, yield, idle, broken-gang or driver-upgrade.", []string{"cause"}}
+		"Pods evicted, by cause: preemption, reclaim, consolidation, yield, idle, broken-gang or driver-upgrade.", []string{"cause"}}
 	LostTime = Definition{"kerf_scheduler_evicted_card_seconds_total", Counter,
-		"GPU time that evicted pods had used since they started, by cause: preemption, reclaim, yield, idle or broken-gang. Half a card counts half.", []string{"cause"}}
+		"GPU time that evicted pods had used since they started, by cause: preemption, reclaim, consolidation, yield, idle or broken-gang. Half a card counts half.", []string{"cause"}}
+	Moves = Definition{"kerf_scheduler_moves_total", Counter,
+		"Moves that have ended, by outcome: replaced, room-lost, no-replacement or not-evicted.", []string{"outcome"}}
+	EmptiedNodes = Definition{"kerf_scheduler_emptied_nodes", Gauge,
+		"Nodes whose pods were moved away, and that are kept empty for an autoscaler to remove.", nil}
 	FragmentedMemory = Definition{"kerf_scheduler_fragmented_memory_bytes", Gauge,
 		"Free memory on cards that can take no share of any pod that waits for room and would fit an empty cluster; 0 when none waits.", nil}
 	KeptMemory = Definition{"kerf_scheduler_kept_memory_bytes", Gauge,
@@ -46,6 +50,6 @@ var (
 func Scheduler() []Definition {
 	return []Definition{
 		Leader, PendingPods, Binds, SchedulingLatency, BindLatency, RoundDuration, GangWait, OldestGangWait, Evictions, LostTime, FragmentedMemory,
-		KeptMemory, IdlePods, QueueShare, QueueFairShare, QueueGranted, QueueGuarantee, QueueLimit, QueuePendingPods,
+		KeptMemory, IdlePods, Moves, EmptiedNodes, QueueShare, QueueFairShare, QueueGranted, QueueGuarantee, QueueLimit, QueuePendingPods,
 	}
 }

@@ -29,7 +29,7 @@ func Queue(object *v1alpha1.Queue) allocator.Queue {
 	queue := allocator.Queue{
 		Name: object.Name, Parent: spec.Parent, Weight: int(spec.Weight), Namespaces: spec.Namespaces,
 		Reclaimable: ptr.Deref(spec.Reclaimable, true), OnlyForGuarantees: spec.ReclaimableFor == v1alpha1.ForGuarantee,
-		Limit: map[allocator.Resource]int64{}, Priority: spec.Priority, NeverEvict: spec.NeverEvict,
+		Limit: map[allocator.Resource]int64{}, Priority: spec.Priority, NeverEvict: spec.NeverEvict, Movable: spec.Movable,
 	}
 	if spec.MinRunSeconds != nil {
 		queue.MinRun = new(time.Duration(*spec.MinRunSeconds) * time.Second)

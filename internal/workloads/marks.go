@@ -20,7 +20,7 @@ func Labels() []string { return []string{api.LabelPodGroup, api.LabelTaskGroup, 
 
 // Marks lists what may be said once, on the workload.
 func Marks() []string {
-	return append(Labels(), api.AnnotationMinMember, api.AnnotationTopologyRequired, api.AnnotationTopologyPreferred, api.AnnotationIsolation)
+	return append(Labels(), api.AnnotationMinMember, api.AnnotationTopologyRequired, api.AnnotationTopologyPreferred, api.AnnotationIsolation, api.AnnotationMovable)
 }
 
 // Mark reads one of the Marks, from a label or an annotation alike.

@@ -54,6 +54,9 @@ func gangs() section {
 			solid("{{cause}}", `sum by (cause) (increase(kerf_scheduler_evictions_total[$__rate_interval]))`)),
 		graph("GPU time lost to evictions", "Over all queues, by cause: how long the victims had run, times their cards.", seconds,
 			solid("{{cause}}", `sum by (cause) (increase(kerf_scheduler_evicted_card_seconds_total[$__rate_interval]))`)),
+		graph("Moves", "Over all queues, by outcome; and the nodes that are kept empty for an autoscaler to remove.", count,
+			solid("{{outcome}}", `sum by (outcome) (increase(kerf_scheduler_moves_total[$__rate_interval]))`),
+			dashed("emptied nodes", `max(kerf_scheduler_emptied_nodes)`)),
 	}}}
 }
 

@@ -68,6 +68,7 @@ func newRun(t *testing.T, plane *controlplane.ControlPlane, seed uint64, nodes i
 		dice:     stream(3), struck: map[string]int{},
 	}
 	r.deadline, _ = t.Deadline()
+	r.controllers = map[string]*controller{}
 	for name, queue := range queues {
 		object := &v1alpha1.Queue{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1alpha1.QueueSpec{Parent: queue.Parent, Idle: idlePolicyOf(name)}}
 		if queue.LimitMiB > 0 {
@@ -76,7 +77,7 @@ func newRun(t *testing.T, plane *controlplane.ControlPlane, seed uint64, nodes i
 		s.insist(func(ctx context.Context) error { return objects.Create(ctx, object) })
 	}
 	for i := range r.replicas {
-		r.replicas[i] = s.newReplica(quickRepair)
+		r.replicas[i] = s.newReplica(append(movingFlags(), quickRepair)...)
 		// Nothing here reads Events, and with no controller to expire them they would fill etcd.
 		r.replicas[i].Inject(faultproxy.Writes("events"), faultproxy.Swallow)
 		r.replicas[i].start()
@@ -175,6 +176,7 @@ func (r *run) record(fault string, met bool) {
 func (r *run) unsettled() (left []string) {
 	pods := r.now()
 	r.reapClaims(pods, func(request func()) { request() })
+	r.replaceMoved(func(request func()) { request() })
 	for name, p := range pods {
 		if p.Terminating {
 			r.remove(name)

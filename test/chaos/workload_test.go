@@ -42,6 +42,7 @@ type workload struct {
 	created      int
 	// podGroups and claims hold the names of those that exist.
 	podGroups, claims map[string]bool
+	controllers       map[string]*controller
 	monitors
 }
 
@@ -107,6 +108,7 @@ func (w *workload) step(demandPercent int64) bool {
 	}
 	w.reportUnused(jobs, do)
 	w.reapClaims(pods, do)
+	w.replaceMoved(do)
 	before := w.created
 	for keepsUp && demand < w.cards()*wholeCard*demandPercent/100 {
 		demand += w.submit(do)
@@ -188,6 +190,7 @@ func (w *workload) submit(do func(func())) int64 {
 			w.insist(func(ctx context.Context) error { return w.objects.Create(ctx, w.podGroup(name, members)) })
 		})
 	}
+	w.control(name, pods)
 	for _, pod := range pods {
 		if w.podGroups[name] {
 			delete(pod.Annotations, api.AnnotationMinMember)

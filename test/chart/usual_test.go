@@ -23,7 +23,7 @@ func TestCommonMetadataIsOnEveryObject(t *testing.T) {
 		name := object.GetKind() + "/" + object.GetName()
 		require.Subset(t, object.GetLabels(), map[string]string{"team": "ml", "app.kubernetes.io/name": "kerf"}, name)
 		require.Equal(t, "ml: {{ platform }}", object.GetAnnotations()["example.com/owner"], name)
-		require.Regexp(t, "^(gpu|own-.*|gpu-.*|kerf-view|kerf-edit)$", object.GetName())
+		require.Regexp(t, "^(gpu|own-.*|gpu-.*|kerf-view|kerf-edit|kerf-moves)$", object.GetName())
 		if object.GetLabels()[componentLabel] == "cleanup" {
 			require.Equal(t, "post-delete", object.GetAnnotations()["helm.sh/hook"], name)
 		}

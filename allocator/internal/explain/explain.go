@@ -64,6 +64,9 @@ func Message(c *state.Cluster, j *state.Job, search *plan.Search, b *plan.Blocke
 	case plan.OverQuota:
 		return minResourcesUnmet(g, b.Refusal)
 	case plan.VictimsLeaving:
+		if b.Move != nil {
+			return awaitingOriginal(b.Move)
+		}
 		return "waiting for pods to leave " + awaited(j.Reservation, b.Excess)
 	default:
 	}
@@ -85,11 +88,14 @@ func Message(c *state.Cluster, j *state.Job, search *plan.Search, b *plan.Blocke
 	if b.Misfit == nil {
 		return message
 	}
-	if j.Reservation != nil {
+	if message += j.NoMoves; j.Reservation != nil {
 		return message + "; room is being held for it"
 	}
 	if rival := search.Rival(); rival != nil {
 		return message + "; some room is being held for " + rival.Job.Name()
+	}
+	if moved := search.MovedPod(); moved != "" {
+		return message + "; some room is being held for the replacement of " + moved
 	}
 	if g := search.KeptFor(); g != nil {
 		return message + "; some room is being held for pods that group " + g.Name() + " has yet to make"

@@ -40,6 +40,7 @@ type Jobs struct {
 	round, behindSince uint64
 	// NextRetryAll is when every parked job is next tried, in case an event was never raised.
 	NextRetryAll time.Time
+	moveTimes
 }
 
 // An Entry is a job with what is kept between its turns.
@@ -72,6 +73,7 @@ type Entry struct {
 
 	// The costly searches each back off while they fail.
 	Arrangement, Preemption, Reservation Backoff
+	consolidation                        failedConsolidation
 	// restUntil keeps a job whose reservation ran out from making another at once.
 	restUntil time.Time
 	Memory    plan.Memory

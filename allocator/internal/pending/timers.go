@@ -8,7 +8,7 @@ import (
 	"github.com/kerf-sh/kerf/allocator/internal/state"
 )
 
-// A timer wakes a job, or else has a group reviewed.
+// A timer wakes a job, or has a group reviewed, or else only asks for a round.
 type timer struct {
 	at       time.Time
 	position int
@@ -39,7 +39,7 @@ func (js *Jobs) ringTimers() {
 		t := js.timers[0]
 		if js.timers.Delete(t); t.group != nil {
 			js.cluster.ReviewAgain(t.group)
-		} else if t.entry.status == parked {
+		} else if t.entry != nil && t.entry.status == parked {
 			js.activate(t.entry)
 		}
 	}

@@ -63,8 +63,9 @@ func (js *Jobs) scheduleRetries() {
 	if now := js.cluster.Now; !now.Before(js.NextRetryAll) {
 		entries, js.NextRetryAll = js.awaiting(0), now.Add(retryAllEvery)
 		for _, e := range entries {
-			e.Arrangement.failedIn, e.Preemption.failedIn, e.Reservation.failedIn = 0, 0, 0
+			e.Arrangement.failedIn, e.Preemption.failedIn, e.Reservation.failedIn, e.consolidation.failedIn = 0, 0, 0, 0
 		}
+		js.noMoves = nil
 	} else if js.raised != 0 {
 		entries = slices.DeleteFunc(js.awaiting(js.raised), func(e *Entry) bool { return e.triedIn >= js.raisedIn })
 	}

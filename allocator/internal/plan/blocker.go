@@ -26,7 +26,7 @@ const (
 	OverLimit
 	// NeverFits is NoRoom for a job that would not fit even if every pod that can end had ended.
 	NeverFits
-	// NoVictims says that no evictions that the job may make would let it in.
+	// NoVictims says that no evictions or moves that the job may make would let it in.
 	NoVictims
 	// VictimsLeaving is for a job with a nomination.
 	VictimsLeaving
@@ -51,6 +51,10 @@ type Blocker struct {
 	ByModel bool
 	// MinRunEnds is the earliest time at which a pod that only its queue's minimum run time protects can be evicted, or zero.
 	MinRunEnds time.Time
+	// ByRate says that moves would let the job in, but for the bound on those in an hour.
+	ByRate bool
+	// Move is set for a replacement that waits for pods to leave.
+	Move *state.Move
 	// Until is the earliest time at which a pod that could not be evicted can be, or zero.
 	Until time.Time
 	// ReclaimAt is when the job will no longer spare other queues' pods for how long they have run, if it did.
@@ -76,6 +80,14 @@ var unfinished = &Blocker{Kind: Unfinished}
 
 // Is reports whether there is a blocker, and of this kind.
 func (b *Blocker) Is(kind Kind) bool { return b != nil && b.Kind == kind }
+
+// past reports whether a time has come. If not, the blocker lasts no longer than until then.
+func (b *Blocker) past(at, now time.Time) bool {
+	if now.Before(at) && (b.Until.IsZero() || at.Before(b.Until)) {
+		b.Until = at
+	}
+	return !now.Before(at)
+}
 
 // Arrangeable reports whether Arrange is worth calling.
 func (b *Blocker) Arrangeable() bool { return b != nil && b.Misfit != nil && b.Misfit.arrangeable }

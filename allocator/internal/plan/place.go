@@ -37,9 +37,7 @@ func (s *Search) placeOver(lifted []*state.Reservation, purpose purpose) (Plan, 
 	defer s.txn.Rollback(0)
 	s.txn.Lift(s.job.Reservation)
 	if s.txn.Lift(lifted...); s.job.Nominated() {
-		// Leaving pods and nominations stand for the same room. Were both counted, a preemptor
-		// whose victims have gone would wait for everyone else's.
-		s.txn.Discount(s.job.Lead.Queue, func(u *quota.Usage) ledger.Totals { return u.Leaving.AtMost(u.Nominated) })
+		s.discountLeaving()
 	}
 	if excess := s.overLimit(); excess != nil {
 		return Plan{}, &Blocker{Kind: OverLimit, Excess: excess}
@@ -49,6 +47,12 @@ func (s *Search) placeOver(lifted []*state.Reservation, purpose purpose) (Plan, 
 		s.sharedNoRoom()[key] = blocker
 	}
 	return plan, blocker
+}
+
+// discountLeaving is for a job that others were evicted for. Leaving pods and nominations stand for the same room.
+// Were both counted, a preemptor whose victims have gone would wait for everyone else's.
+func (s *Search) discountLeaving() {
+	s.txn.Discount(s.job.Lead.Queue, func(u *quota.Usage) ledger.Totals { return u.Leaving.AtMost(u.Nominated) })
 }
 
 func (s *Search) placeMembers(purpose purpose) (plan Plan, blocker *Blocker) {

@@ -66,10 +66,7 @@ func (s *Search) Owed() []*quota.Queue { return s.job.Lead.Queue.Owed(s.cluster.
 
 // owedSince returns since when the job has waited while it was owed its room.
 func (s *Search) owedSince() time.Time {
-	since := s.job.Lead.Head().Spec.Created
-	if s.job.Gang != nil {
-		since = s.job.Gang.WaitingSince
-	}
+	since := s.job.WaitingSince()
 	if since.Before(s.job.OwedSince) {
 		return s.job.OwedSince
 	}

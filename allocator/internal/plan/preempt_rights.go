@@ -115,15 +115,7 @@ func (p *preemption) mayPreempt(pod *state.Pod) bool {
 }
 
 // past reports whether a time has come. If not, the job will be tried again when it does.
-func (p *preemption) past(at time.Time) bool {
-	if !p.search.cluster.Now.Before(at) {
-		return true
-	}
-	if p.blocker.Until.IsZero() || at.Before(p.blocker.Until) {
-		p.blocker.Until = at
-	}
-	return false
-}
+func (p *preemption) past(at time.Time) bool { return p.blocker.past(at, p.search.cluster.Now) }
 
 // withinBudgets reports whether disruption budgets allow the victims so far, and these.
 func (p *preemption) withinBudgets(more []*state.Pod) bool {

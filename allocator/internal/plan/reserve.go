@@ -20,6 +20,7 @@ func (s *Search) findYielding() {
 			}
 		}
 	}
+	s.yielding = append(s.yielding, c.KeptEmpty()...)
 }
 
 // outranks reports whether the job may take what is reserved for another.

@@ -1,5 +1,5 @@
-// Package plan searches for what would let a job start: a place now (Place), room to wait for (Reserve), or victims
-// (Preempt). Each returns a Plan or a Blocker, and leaves the cluster as it was.
+// Package plan searches for what would let a job start: a place now (Place), room to wait for (Reserve), victims
+// (Preempt), or pods to move (Consolidate). Each returns a Plan or a Blocker, and leaves the cluster as it was.
 //
 // A search is made of attempts, and has a budget of work. When that is exhausted the search returns the blocker
 // Unfinished, and the job's Memory keeps which attempts have failed and how far the last one got. The next search
@@ -21,17 +21,19 @@ type Plan struct {
 	// Victims are to be evicted, and Displaced to be ended, in the job's favour.
 	Victims   []*state.Pod
 	Displaced []*state.Reservation
+	Moves     []state.Relocation
 }
 
 // A Planner makes searches of a cluster, one at a time.
 type Planner struct {
 	Cluster *state.Cluster
-	// WithinBudgets, if set, reports whether disruption budgets let all of the pods be evicted.
-	WithinBudgets func([]*state.Pod) bool
+	// WithinBudgets, if set, reports whether disruption budgets let all of the pods be evicted. MovesWithinBudgets does so for moves.
+	WithinBudgets, MovesWithinBudgets func([]*state.Pod) bool
 	// Quotas may be nil.
 	Quotas state.Quotas
 	// ReclaimPatience is not above zero for none.
 	ReclaimPatience time.Duration
+	Moves           MoveConfig
 
 	search Search
 	shared sharedVerdicts
@@ -77,9 +79,10 @@ type progress struct {
 	resumed, stalled int
 	failed           []failure
 	// stoppedIn is the attempt that was cut short. It had made these assignments, and perhaps this preemption.
-	stoppedIn  attempt
-	assigned   []state.Assignment
-	preemption *preemption
+	stoppedIn     attempt
+	assigned      []state.Assignment
+	preemption    *preemption
+	consolidation *consolidation
 	// fitting counts the nodes where a class fits.
 	fitting map[fittingKey]int
 	// metRules and metLimit say that some node was ruled out by those.
@@ -175,7 +178,7 @@ func (s *Search) StepsThisTurn() int64 { return s.ledger.Budget.Spent() - s.star
 
 // StepsToRepeat is Steps, or none where the next search need look only at the nodes that have changed.
 func (s *Search) StepsToRepeat() int64 {
-	if s.preemption != nil && s.memory.scanned.version == s.job.Version {
+	if s.preemption != nil && s.consolidation == nil && s.memory.scanned.version == s.job.Version {
 		return 0
 	}
 	return s.Steps()

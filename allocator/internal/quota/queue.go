@@ -29,6 +29,8 @@ type Spec struct {
 	MinRun     *time.Duration `json:",omitempty"`
 	// OnlyForGuarantees keeps a Reclaimable queue from giving way to another's fair share or priority.
 	OnlyForGuarantees bool `json:",omitempty"`
+	// Movable is nil to take the parent's.
+	Movable *bool `json:",omitempty"`
 	// Nodes must all be met by the nodes of its waiting pods, and of those of the queues below it.
 	Nodes []NodeRequirement `json:",omitempty"`
 	// Idle applies to its pods, and to those of the queues below it that have none of their own.

@@ -22,6 +22,7 @@ type Tree struct {
 	ForbidImplicit bool
 	byName         map[string]*Queue
 	stale          bool
+	anyMovable     bool
 	// levels is sorted, lowest first.
 	levels []*level
 	// past is nil unless past use counts.
@@ -98,6 +99,7 @@ func (t *Tree) Stale() bool { return t.stale }
 // Rebuild links the queues as their specs now say, and sums their usage again. It leaves their accounts by model empty.
 func (t *Tree) Rebuild() {
 	maps.DeleteFunc(t.byName, func(_ string, q *Queue) bool { return !q.Defined && q.leaf.users == 0 })
+	t.findMovable()
 	t.Root.Usage, t.Root.activeWeight, t.Root.lenders, t.levels, t.stale = Usage{}, 0, nil, nil, false
 	if t.past != nil {
 		t.past.due = time.Time{}

@@ -50,6 +50,7 @@ type Cluster struct {
 	classesCountedIn uint64
 	reservations
 	victimIndex
+	moves
 	// departures holds, for each node and each queue with a limit, the value of Inputs when a pod last left it.
 	nodeDepartures  map[string]uint64
 	queueDepartures map[*quota.Queue]uint64

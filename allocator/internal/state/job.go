@@ -31,6 +31,8 @@ type Job struct {
 	// OwedSince is since when it has been owed room, or zero if it has been so in every turn of the job.
 	OwedSince time.Time
 	Told      Told
+	// NoMoves is what its explanation says of pods that could not be moved for it.
+	NoMoves string
 	// Data is for the package that orders the jobs.
 	Data any
 
@@ -142,6 +144,14 @@ func (j *Job) Needs(p *Pod) bool {
 
 // Nominated reports whether room is being made for the job by eviction.
 func (j *Job) Nominated() bool { return j.Reservation != nil && j.Reservation.Kind == Nomination }
+
+// WaitingSince returns when the job's pod was made, or its gang began to wait.
+func (j *Job) WaitingSince() time.Time {
+	if j.Gang != nil {
+		return j.Gang.WaitingSince
+	}
+	return j.Lead.Head().Spec.Created
+}
 
 // Repairing reports whether the job is to complete a gang that is partly placed.
 func (j *Job) Repairing() bool { return j.Gang != nil && j.Gang.Broken() }

@@ -23,7 +23,9 @@ func (c *Cluster) SetPod(spec PodSpec) {
 		p = &Pod{}
 		c.pods[spec.ID] = p
 		defer c.observe(p)
+		defer c.findMove(p)
 	}
+	defer func(before Mobility) { c.mobilityChanged(before, p.Spec.Mobility) }(p.Spec.Mobility)
 	switch {
 	case p.superseded:
 	case spec.Succeeded || spec.Node != "":
@@ -127,6 +129,7 @@ func sameClaim(a, b *ledger.Claim) bool {
 func (c *Cluster) RemovePod(id string) {
 	if p := c.pods[id]; p != nil {
 		c.withdraw(p)
+		c.mobilityChanged(p.Spec.Mobility, Fixed)
 		delete(c.pods, id)
 	}
 }

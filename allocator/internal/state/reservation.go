@@ -22,7 +22,12 @@ const (
 	Nomination
 	// ForMembers keeps free room for the pods that a group which has started has yet to make. It counts as a Nomination does.
 	ForMembers
+	// ForReplacement keeps free room for the pod that will replace one which is moved. It counts as a Nomination does, and gives way to no job.
+	ForReplacement
 )
+
+// keptCores is what is reserved, where pods have been evicted, with a share of no cores. That is refused once all of its card's are granted.
+const keptCores = 1
 
 // A Reservation keeps something for a waiting job. It is charged on top of the pods that are still there,
 // so what they free is not offered to others, and whatever the job does not need still is.
@@ -48,7 +53,7 @@ type Reservation struct {
 
 // reservations are indexed so that a job need look only at those that can bear on it.
 type reservations struct {
-	forRoom, forMembers []*Reservation
+	forRoom, forMembers, forReplacements []*Reservation
 	// forQuota is by Queue.TopLimit, and nominations by priority.
 	forQuota    map[*quota.Queue][]*Reservation
 	nominations map[int32][]*Reservation
@@ -86,6 +91,8 @@ func (x *reservations) editIndex(r *Reservation, edit func([]*Reservation) []*Re
 		x.forRoom = edit(x.forRoom)
 	case ForMembers:
 		x.forMembers = edit(x.forMembers)
+	case ForReplacement:
+		x.forReplacements = edit(x.forReplacements)
 	case ForQuota:
 		editList(x.forQuota, r.topLimit, edit)
 	case Nomination:
@@ -126,11 +133,14 @@ func (c *Cluster) Reserve(j *Job, kind ReservationKind, assignments []Assignment
 	}
 	for _, a := range assignments {
 		claim := a.claim(device.Ever)
-		if claim.Owner = r; kind == ForMembers {
+		if claim.Owner = r; kind >= ForMembers {
 			// As with a pod, another job may plan to have the room after it.
 			claim.Until = device.Drained
 		}
 		r.claims, r.Cost = append(r.claims, claim), r.Cost.Plus(claim.Totals())
+		for i := 0; (kind == Nomination || kind == ForReplacement) && i < len(claim.Charges); i++ {
+			claim.Charges[i].Cores = max(claim.Charges[i].Cores, keptCores)
+		}
 	}
 	if kind == ForQuota {
 		c.keepOnlyQuota(r)

@@ -17,5 +17,5 @@ func (c *Cluster) DefinedGroups() []*Group {
 
 // AllReservations returns the reservations of every kind, in no order.
 func (x *reservations) AllReservations() []*Reservation {
-	return slices.Concat(x.forRoom, x.forMembers, slices.Concat(slices.Collect(maps.Values(x.forQuota))...), slices.Concat(slices.Collect(maps.Values(x.nominations))...))
+	return slices.Concat(x.forRoom, x.forMembers, x.forReplacements, slices.Concat(slices.Collect(maps.Values(x.forQuota))...), slices.Concat(slices.Collect(maps.Values(x.nominations))...))
 }

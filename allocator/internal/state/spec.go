@@ -14,7 +14,7 @@ type PodSpec struct {
 	Created         time.Time
 	// Sequence orders pods that were created in the same instant.
 	Sequence uint64
-	// Of the Demand, only Host is read once the pod has a node.
+	// Of the Demand, only Host is read once the pod has a node, unless it might be moved.
 	ledger.Demand
 	// MIG says that the pod has the annotation for instances, whether or not it has a card. Room for its group's MinResources
 	// is then kept in instances. For that, Asks are read even once it has a node.
@@ -43,6 +43,7 @@ type PodSpec struct {
 	// Affinity holds, parted by commas, the node labels by which Rules require the pod to join others like itself.
 	// A gang whose members agree on one is searched for domain by domain, since the first member's place decides for all.
 	Affinity string
+	Mobility Mobility `json:",omitempty"`
 	// Nominated says that room was being made for the pod before this allocator started.
 	Nominated bool
 

@@ -113,6 +113,8 @@ func (t *Txn) Lift(reservations ...*Reservation) {
 func (t *Txn) LiftAll() {
 	t.Lift(t.cluster.forRoom...)
 	t.Lift(t.cluster.forMembers...)
+	t.Lift(t.cluster.forReplacements...)
+	t.Lift(t.cluster.keptEmpty...)
 	for _, list := range t.cluster.forQuota {
 		t.Lift(list...)
 	}

@@ -189,6 +189,11 @@ spec:
                 format: int32
                 minimum: 0
                 type: integer
+              movable:
+                description: |-
+                  Movable lets Kerf restart the pods of this queue, and of those below it, elsewhere to make room. Unset, it is the parent's,
+                  and false at the top. A pod's annotation kerf.sh/movable outranks it.
+                type: boolean
               namespaces:
                 description: Namespaces may use this queue and those below it. Empty
                   means all.

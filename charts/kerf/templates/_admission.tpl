@@ -139,7 +139,7 @@ matchConditions:
 
 {{/* The labels and annotations that may be said once, on a workload, as a list in CEL. */}}
 {{- define "kerf.marks" -}}
-['kerf.sh/min-member', 'kerf.sh/queue', 'kerf.sh/pod-group', 'kerf.sh/task-group', 'kerf.sh/topology-required', 'kerf.sh/topology-preferred', 'kerf.sh/isolation']
+['kerf.sh/min-member', 'kerf.sh/queue', 'kerf.sh/pod-group', 'kerf.sh/task-group', 'kerf.sh/topology-required', 'kerf.sh/topology-preferred', 'kerf.sh/isolation', 'kerf.sh/movable']
 {{- end }}
 
 {{/* The operators' kinds that the webhook reads, in YAML. */}}

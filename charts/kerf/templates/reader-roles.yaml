@@ -21,6 +21,9 @@ rules:
   - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [list]}
   - {apiGroups: [apps], resources: [daemonsets, deployments], verbs: [list]}
   - {apiGroups: [nvidia.com], resources: [clusterpolicies], verbs: [list]}
+  # For kerf simulate moves.
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [list]}
 ---
 # The rest of it, kept to Kerf's namespace, since the proxy reaches any port of a pod.
 apiVersion: rbac.authorization.k8s.io/v1

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/go-logr/logr"
@@ -18,6 +19,12 @@ type nodeFilter struct {
 
 func newNodeFilter(pod *corev1.Pod, nodes map[string]*corev1.Node) *nodeFilter {
 	return &nodeFilter{nodes, &pod.Spec, nodeaffinity.GetRequiredNodeAffinity(pod)}
+}
+
+// sameAs reports whether another filter, which may be nil, is for a pod with the same rules.
+func (f *nodeFilter) sameAs(other *nodeFilter) bool {
+	rules := func(spec *corev1.PodSpec) []any { return []any{spec.NodeSelector, spec.Affinity, spec.Tolerations} }
+	return other != nil && reflect.DeepEqual(rules(f.spec), rules(other.spec))
 }
 
 // Reject implements allocator.NodeFilter.

@@ -31,7 +31,13 @@ type Model struct {
 
 // New returns a model whose clock stands still. An empty policy is the default.
 func New(snapshot *cluster.Snapshot, policy string, now time.Time) (*Model, error) {
-	a, err := allocator.New(allocator.Config{Policy: policy, Now: func() time.Time { return now }})
+	return build(snapshot, allocator.Config{Policy: policy}, now, func(*Model, *allocator.Pod, *corev1.Pod) {})
+}
+
+// build has each bound pod completed before it is set.
+func build(snapshot *cluster.Snapshot, config allocator.Config, now time.Time, complete func(*Model, *allocator.Pod, *corev1.Pod)) (*Model, error) {
+	config.Now = func() time.Time { return now }
+	a, err := allocator.New(config)
 	if err != nil {
 		return nil, err
 	}
@@ -61,6 +67,7 @@ func New(snapshot *cluster.Snapshot, policy string, now time.Time) (*Model, erro
 			m.resolveQueue(&spec)
 		}
 		if !api.Finished(pod) || spec.Succeeded {
+			complete(m, &spec, pod)
 			m.SetPod(spec)
 		}
 	}

@@ -28,6 +28,7 @@ type JobOptions struct {
 	// RackNodes is the size of a rack, or 0 for none. Topology is one of Topologies, and is what each gang asks of racks.
 	RackNodes int
 	Topology  string
+	Moves     MoveOptions
 }
 
 // Topologies lists what a gang can ask of racks. One that is larger than a rack only prefers them.
@@ -48,6 +49,8 @@ type job struct {
 	racks map[string]bool
 	// freesAt is when it leaves its cards.
 	freesAt time.Time
+	// done is the work that it has kept through moves.
+	done time.Duration
 }
 
 type jobReplay struct {
@@ -61,6 +64,7 @@ type jobReplay struct {
 	running []*job
 	// These are in card-seconds.
 	lost, shortfall float64
+	moves           int
 }
 
 // ReplayJobs submits each job at its time, and runs it for its duration. Each tenant is a queue of weight 1. A job that is larger
@@ -70,7 +74,7 @@ func ReplayJobs(ctx context.Context, nodes []trace.Node, list []trace.Job, optio
 	if !end.After(start) || len(list) == 0 {
 		return nil, errors.New("there is nothing to replay: no job that asks for a card was submitted in the period, or the period is empty")
 	}
-	c, err := newRackedCluster(nodes, allocator.Config{Policy: options.Policy, ReclaimPatience: options.ReclaimPatience}, options.RackNodes)
+	c, err := newRackedCluster(nodes, allocator.Config{Moves: options.Moves.MoveConfig, Policy: options.Policy, ReclaimPatience: options.ReclaimPatience}, options.RackNodes)
 	if err != nil {
 		return nil, err
 	}
@@ -144,6 +148,7 @@ func (r *jobReplay) submitJob(j *job) {
 			spec.Topology.Preferred = rackLabel
 		}
 	}
+	r.markMovable(j, &spec)
 	j.pods, j.started, j.evicted = nil, time.Time{}, false
 	for left := j.Cards; left > 0; left -= r.podCards {
 		spec.ID = name + "." + strconv.Itoa(left)
@@ -161,13 +166,14 @@ func (r *jobReplay) decide() time.Time {
 			j := placement.Pod.Object.(*job)
 			if j.started.IsZero() {
 				j.started, j.tenant.held, j.racks = r.now, j.tenant.held+j.Cards, map[string]bool{}
-				r.setFreesAt(j, r.now.Add(j.Duration))
+				r.setFreesAt(j, r.now.Add(j.Duration-j.done))
 			}
 			j.racks[r.racks[placement.Node]] = true
 		}
 		for _, eviction := range decisions.Evictions {
 			if j := eviction.Pod.Object.(*job); !j.evicted {
 				j.evicted, j.evictions = true, j.evictions+1
+				r.noteMove(j, eviction.Cause)
 				r.setFreesAt(j, r.now.Add(exitAfter))
 			}
 		}

@@ -24,6 +24,8 @@ type JobReport struct {
 	Tenants []TenantReport `json:"tenants"`
 	// Gangs is set if there are racks and gangs.
 	Gangs *GangReport `json:"gangs,omitempty"`
+	// Moves is set if any job may be moved.
+	Moves *MoveReport `json:"moves,omitempty"`
 }
 
 // A GangReport is how the jobs that are larger than a node fared.
@@ -72,7 +74,7 @@ func (r *jobReplay) advanceTo(next time.Time) {
 func (r *jobReplay) report(period time.Duration) *JobReport {
 	percent := func(cardSeconds float64) float64 { return 100 * cardSeconds / period.Seconds() / float64(r.cards) }
 	report := &JobReport{Jobs: len(r.jobs), Seconds: int64(period.Seconds()), ShortfallPercent: percent(r.shortfall)}
-	var all, ofGangs []int64
+	var all, ofLarge, ofGangs []int64
 	inOneRack := 0
 	byTenant := map[*tenant][]int64{}
 	for _, j := range r.jobs {
@@ -83,15 +85,19 @@ func (r *jobReplay) report(period time.Duration) *JobReport {
 		if j.evicted || started.IsZero() {
 			started = r.now
 		}
-		delay := int64(started.Sub(j.Submitted).Seconds())
+		delay := int64((started.Sub(j.Submitted) - j.done).Seconds())
 		all, byTenant[j.tenant] = append(all, delay), append(byTenant[j.tenant], delay)
 		report.Evictions, report.MostEvictions = report.Evictions+j.evictions, max(report.MostEvictions, j.evictions)
+		if j.Cards >= r.podCards {
+			ofLarge = append(ofLarge, delay)
+		}
 		if j.Cards > r.podCards {
 			if ofGangs = append(ofGangs, delay); len(j.racks) == 1 {
 				inOneRack++
 			}
 		}
 	}
+	report.Moves = r.moveReport(ofLarge)
 	if r.options.RackNodes > 0 && len(ofGangs) > 0 {
 		report.Gangs = &GangReport{len(ofGangs), inOneRack, delaysOf(ofGangs)}
 	}
@@ -122,6 +128,7 @@ func (r *JobReport) Describe(text *output.Text) {
 	if g := r.Gangs; g != nil {
 		text.Linef("Gangs: %d of %d in one rack, with a mean delay of %s.", g.InOneRack, g.Jobs, seconds(g.MeanDelaySeconds))
 	}
+	r.Moves.describe(text)
 	var rows [][]output.Span
 	for _, t := range r.Tenants {
 		rows = append(rows, []output.Span{

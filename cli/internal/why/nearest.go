@@ -36,6 +36,9 @@ func (q *inquiry) findNearest(g group) {
 			say(&q.Help, "Cards are not what is short: see to what is in the way, above.")
 		}
 	}
+	if !verdict.Fits && q.Reason == api.ReasonUnschedulable {
+		q.suggestMoves(g)
+	}
 	if verdict.Misfit == nil {
 		if !verdict.Fits && len(nodes) > 0 {
 			say(&q.Nearest, "there is room for the members that exist, but not for the rest of the group's minResources")

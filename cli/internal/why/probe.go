@@ -3,14 +3,11 @@ package why
 import (
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/kerf-sh/kerf/allocator"
 	"github.com/kerf-sh/kerf/api"
 	"github.com/kerf-sh/kerf/cli/internal/cluster"
 	"github.com/kerf-sh/kerf/cli/internal/model"
 	"github.com/kerf-sh/kerf/cli/internal/overview"
-	"github.com/kerf-sh/kerf/internal/translate"
 )
 
 // A probe asks the allocator whether there is room for a group's waiting members, whatever their queue allows.
@@ -30,7 +27,7 @@ func (q *inquiry) probeFor(g group) *probe {
 			spec.Queue = ""
 			m.SetGroup(spec)
 		}
-		if spec, err := specOf(pod); err == nil {
+		if spec, err := model.Waiting(pod); err == nil {
 			m.Complete(&spec, pod)
 			// No Queue can have this name, so it has no limit.
 			spec.Queue, spec.ImplicitQueue, spec.Eviction, spec.Object = "*", true, allocator.MayNotEvict, pod
@@ -40,14 +37,6 @@ func (q *inquiry) probeFor(g group) *probe {
 		}
 	}
 	return p
-}
-
-func specOf(pod *corev1.Pod) (allocator.Pod, error) {
-	plain := pod.DeepCopy()
-	if err := api.Normalize(plain); err != nil {
-		return allocator.Pod{}, err
-	}
-	return translate.Waiting(plain)
 }
 
 func (p *probe) verdict() allocator.Verdict {

@@ -26,6 +26,8 @@ type entry struct {
 	lingers bool
 	// idleStage is what its owner was last told.
 	idleStage allocator.IdleStage
+	// irreplaceable says that its Job might not make another if it were moved.
+	irreplaceable bool
 	// waiting is nil once the pod has been seen on a node.
 	*waiting
 }
@@ -133,6 +135,7 @@ func (l *Loop) offer(e *entry) {
 		}
 		spec.Filter = l.rules.FilterFor(e.digest.Pod, pending.NodeFeatures)
 	}
+	l.completeMobile(e, &spec)
 	l.allocator.SetPod(spec)
 }
 

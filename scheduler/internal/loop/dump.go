@@ -103,7 +103,7 @@ func (l *Loop) writeDump(ctx context.Context, w *dump.Writer, s *snapshot) error
 	ids := map[allocator.NodeFilter]int{nil: 0}
 	for _, pod := range s.Pods {
 		filter := pod.Filter
-		if pod.Node != "" {
+		if pod.Node != "" && pod.Mobility == allocator.Fixed {
 			filter = nil
 		}
 		if _, known := ids[filter]; !known {

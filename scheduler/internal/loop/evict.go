@@ -25,10 +25,14 @@ func (l *Loop) evict(ctx context.Context, nominations []allocator.Nomination, ev
 			nominate = append(nominate, func() error { return l.nominate(ctx, pod, nomination.Node) })
 		}
 	}
+	move := l.removalForMoves(ctx, evictions)
 	for _, eviction := range evictions {
 		pod := entryOf(eviction.Pod).digest.Pod
-		l.budgets.spend(entryOf(eviction.Pod).digest)
+		l.budgets.Spend(eviction.Pod)
 		request := l.removalFor(eviction)
+		if eviction.Cause == allocator.Consolidation {
+			request = move
+		}
 		remove = append(remove, func() error { return l.evictPod(ctx, pod, eviction, request) })
 	}
 	if len(nominate)+len(remove) == 0 {
@@ -81,11 +85,13 @@ func (l *Loop) evictPod(ctx context.Context, pod *corev1.Pod, eviction allocator
 			reason = "GangReleased"
 		case allocator.IdleTimeout, allocator.IdleYield:
 			reason = api.ReasonEvictedAsIdle
+		case allocator.Consolidation:
+			reason = "Moved"
 		}
 		l.recordLater(podReference(pod), corev1.EventTypeWarning, reason, eviction.Message)
 	case !apierrors.IsNotFound(err):
 		l.inbox.do(func() {
-			l.budgets.refund(pod)
+			l.budgets.Refund(pod)
 			l.allocator.Spare(string(pod.UID))
 		})
 		return err

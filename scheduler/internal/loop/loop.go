@@ -4,6 +4,7 @@ package loop
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 
 	"github.com/kerf-sh/kerf/allocator"
 	"github.com/kerf-sh/kerf/internal/compat"
+	"github.com/kerf-sh/kerf/internal/disruption"
 	"github.com/kerf-sh/kerf/internal/gpuoperator"
 	"github.com/kerf-sh/kerf/scheduler/internal/claims"
 	"github.com/kerf-sh/kerf/scheduler/internal/lease"
@@ -33,6 +35,8 @@ type Config struct {
 	// Lease is nil where there is no election.
 	Lease   *lease.Lock
 	Metrics prometheus.Registerer
+	// Namespace holds the record of moves.
+	Namespace string
 	// Allocator's clock, rules and budgets are filled in by New.
 	Allocator      allocator.Config
 	Dialects       compat.Options
@@ -59,6 +63,7 @@ type Loop struct {
 	rounds   rounds
 	synced   chan struct{}
 	upgrades gpuoperator.Upgrades
+	moves    moveLog
 
 	idleWatch cache.SharedIndexInformer
 
@@ -66,7 +71,7 @@ type Loop struct {
 	allocator *allocator.Allocator
 	rules     *rules.Rules
 	tenants   *tenancy.Policy
-	budgets   *budgets
+	budgets   *disruption.Budgets
 	// claims is nil where the API server has none. claimsToCheck holds the keys for releaseStaleClaims.
 	claims        *claims.Tracker
 	claimsToCheck map[string]struct{}
@@ -112,17 +117,19 @@ func New(ctx context.Context, config Config) (*Loop, error) {
 		return nil, err
 	}
 	l.pods = podwatch.New(config.Client.CoreV1(), config.Dialects, l.inbox.ring)
-	if err = l.followGrants(); err != nil {
+	if err = errors.Join(l.followGrants(), l.followMovableQueues()); err != nil {
 		return nil, err
 	}
 	l.binder = newBinder(l)
 	l.writer = writer.New(l.binder.awaitLull)
 	l.reporter = queuereport.New(config.Dynamic, config.Lease.Held, l.inbox.ring)
-	l.budgets = &budgets{lister: l.objects.budgets, known: map[types.UID]*budget{}}
+	l.budgets = newBudgets(l.objects.budgets)
 	l.tenants = tenancy.New(config.Tenants)
 	l.rounds.durations = l.metrics.rounds
 	l.reports.pending = map[string]int{}
 	config.Allocator.Now, config.Allocator.Rules, config.Allocator.Budgets, config.Allocator.Quotas = time.Now, l.rules, tenantBudgets{l}, l.objects.quotas
+	// No job has a right to a move, so every budget holds for one, a restricted tenant's too.
+	config.Allocator.MoveBudgets = l.budgets
 	l.allocator, err = allocator.New(config.Allocator)
 	return l, err
 }
@@ -147,7 +154,7 @@ func (l *Loop) Synced() <-chan struct{} { return l.synced }
 // Lead schedules until the context ends. The ledger is built from the caches, so there is nothing to repair.
 func (l *Loop) Lead(ctx context.Context) {
 	caughtUp, err := l.takeOver(ctx)
-	if err != nil {
+	if err != nil || l.restoreMoves(ctx) != nil {
 		return
 	}
 	l.metrics.leading.Store(true)
@@ -227,6 +234,7 @@ func (l *Loop) decide(ctx context.Context) time.Time {
 	for _, notice := range decisions.IdleNotices {
 		l.tellIdle(notice)
 	}
+	l.reportMoves(&decisions)
 	l.evict(ctx, decisions.Nominations, decisions.Evictions)
 	for _, survivor := range decisions.Survivors {
 		l.markSurvivor(entryOf(survivor).digest.Pod)

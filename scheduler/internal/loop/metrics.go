@@ -18,6 +18,7 @@ import (
 
 type metrics struct {
 	binds, evictions, lostTime     *prometheus.CounterVec
+	moves                          *prometheus.CounterVec
 	podWait, bindLatency, gangWait prometheus.Histogram
 	rounds                         *prometheus.HistogramVec
 	leading                        atomic.Bool
@@ -49,8 +50,9 @@ func newMetrics(registry prometheus.Registerer) (*metrics, error) {
 	}
 	m := &metrics{
 		binds:     counter(defined.Binds, "bound", "refused", "unknown"),
-		evictions: counter(defined.Evictions, string(allocator.Preemption), string(allocator.Reclaim), string(allocator.BrokenGang), causeDriverUpgrade),
-		lostTime:  counter(defined.LostTime, string(allocator.Preemption), string(allocator.Reclaim), string(allocator.BrokenGang)),
+		evictions: counter(defined.Evictions, string(allocator.Preemption), string(allocator.Reclaim), string(allocator.BrokenGang), string(allocator.Consolidation), causeDriverUpgrade),
+		lostTime:  counter(defined.LostTime, string(allocator.Preemption), string(allocator.Reclaim), string(allocator.BrokenGang), string(allocator.Consolidation)),
+		moves:     counter(defined.Moves, string(allocator.Replaced), string(allocator.RoomLost), string(allocator.NoReplacement), string(allocator.NotEvicted)),
 		podWait:   histogram(defined.SchedulingLatency, 24), bindLatency: histogram(defined.BindLatency, 15), gangWait: histogram(defined.GangWait, 24),
 	}
 	for _, cause := range []allocator.Cause{allocator.IdleTimeout, allocator.IdleYield} {
@@ -106,6 +108,7 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	}
 	gauge(defined.OldestGangWait, oldest.Seconds())
 	gauge(defined.FragmentedMemory, float64(cluster.fragmentedMiB*api.MiB))
+	gauge(defined.EmptiedNodes, float64(cluster.EmptiedNodes))
 	gauge(defined.KeptMemory, float64(cluster.Kept[allocator.CardMemoryMiB]*api.MiB))
 	gauge(defined.IdlePods, float64(m.idlePods[allocator.IdleSoon].Load()), "soon")
 	gauge(defined.IdlePods, float64(m.idlePods[allocator.Idle].Load()), "idle")

@@ -30,6 +30,8 @@ type Digest struct {
 	Nominee bool
 	// Pending is nil once the pod has a node, and for a nominee.
 	Pending *Pending
+	// Mobile is nil unless the pod might be moved.
+	Mobile *Mobile
 }
 
 // Pending is what matters only until a pod is bound.

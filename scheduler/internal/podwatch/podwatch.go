@@ -9,6 +9,7 @@ import (
 	"maps"
 	"math"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -39,7 +40,7 @@ type Watch struct {
 // New returns a watch that calls onChange, which must not block, when Changes has something new.
 func New(client corev1client.PodsGetter, dialects compat.Options, onChange func()) *Watch {
 	return &Watch{
-		source: source{client: client.Pods(corev1.NamespaceAll), dialects: dialects}, onChange: onChange,
+		source: source{client: client.Pods(corev1.NamespaceAll), dialects: dialects, movableQueues: new(atomic.Bool)}, onChange: onChange,
 		synced: make(chan struct{}), relist: make(chan struct{}, 1),
 	}
 }
@@ -145,7 +146,7 @@ func (s *store) Resync() error        { return nil }
 func (s *store) Update(object any) error {
 	pod := object.(*corev1.Pod)
 	s.source.tell(pod, false)
-	latest := digest(pod, s.source.dialects)
+	latest := s.source.digest(pod)
 	s.advance(pod.ResourceVersion, func() { s.put(pod.UID, latest) })
 	return nil
 }
@@ -183,7 +184,7 @@ func (s *store) Replace(objects []any, version string) error {
 			}
 		}
 		for uid, d := range listed {
-			if known := s.pods[uid]; known == nil || known.ResourceVersion != d.ResourceVersion {
+			if known := s.pods[uid]; known == nil || known.ResourceVersion != d.ResourceVersion || known.Allocation.Mobility != d.Allocation.Mobility {
 				s.put(uid, d)
 			}
 		}

@@ -3,6 +3,7 @@ package podwatch
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,6 +21,8 @@ type source struct {
 	dialects compat.Options
 	// observer may be nil.
 	observer Observer
+	// movableQueues says that some queue has been seen to be movable.
+	movableQueues *atomic.Bool
 }
 
 // list reads consistently, and digests page by page so that whole pods are never all in memory.
@@ -32,7 +35,7 @@ func (s source) list(ctx context.Context, fieldSelector string) (digests []*Dige
 		}
 		for i := range page.Items {
 			s.tell(&page.Items[i], false)
-			if d := digest(&page.Items[i], s.dialects); d != nil {
+			if d := s.digest(&page.Items[i]); d != nil {
 				digests = append(digests, d)
 			}
 		}

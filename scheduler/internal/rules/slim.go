@@ -28,10 +28,15 @@ func Slim(pod *corev1.Pod) *corev1.Pod {
 		}
 	}
 	if pod.Spec.NodeName == "" {
-		slim.Spec.NodeSelector, slim.Spec.Tolerations = pod.Spec.NodeSelector, pod.Spec.Tolerations
-		slim.Spec.TopologySpreadConstraints = pod.Spec.TopologySpreadConstraints
+		KeepPlacement(slim, pod)
 	}
 	return slim
+}
+
+// KeepPlacement adds to what Slim made of a pod the rules that matter only while a node is looked for.
+func KeepPlacement(slim, pod *corev1.Pod) {
+	slim.Spec.NodeSelector, slim.Spec.Tolerations = pod.Spec.NodeSelector, pod.Spec.Tolerations
+	slim.Spec.TopologySpreadConstraints = pod.Spec.TopologySpreadConstraints
 }
 
 func withHostPorts(containers []corev1.Container) []corev1.Container {

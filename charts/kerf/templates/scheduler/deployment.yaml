@@ -56,6 +56,10 @@ spec:
             - --tenant-grace-period={{ dig "tenantGracePeriod" "10m" $values }}
             {{- end }}
             - --reclaim-patience={{ dig "reclaimPatience" "6h" $values }}
+            - --consolidate-after={{ dig "consolidateAfter" "5m" $values }}
+            - --max-moves-per-hour={{ dig "maxMovesPerHour" 60 $values }}
+            - --empty-nodes-below={{ dig "emptyNodesBelow" 0 $values }}
+            - --keep-empty-for={{ dig "keepEmptyFor" "30m" $values }}
             - --evict-for-driver-upgrades={{ dig "evictForDriverUpgrades" true $values }}
             - {{ dig "billLabels" (list "*") $values | join "," | printf "--bill-labels=%s" | quote }}
             {{- include "kerf.admissionArgs" . | nindent 12 }}

@@ -24,6 +24,8 @@ rules:
   {{- end }}
   # To fence a bind that may still land, and to say why a pod waits.
   - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
+  # To learn whether a Job will replace a pod that is moved.
+  - {apiGroups: [batch], resources: [jobs], verbs: [get]}
   # To bind claims that wait for their first consumer.
   - {apiGroups: [""], resources: [persistentvolumes, persistentvolumeclaims], verbs: [update]}
   # To allocate other drivers' devices to pods' ResourceClaims.
@@ -38,6 +40,7 @@ rules:
   # RBAC cannot limit a create to a name.
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [kerf-scheduler], verbs: [get, update]}
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [kerf-moves], verbs: [get, create, patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -24,6 +24,8 @@ type Cluster struct {
 	// InMIGMode holds the UUIDs of the cards that are, and Profiles are theirs, smallest first.
 	InMIGMode map[string]bool
 	Profiles  []Profile
+	// MaxMoves is the most pods that may be moved in an hour.
+	MaxMoves int
 }
 
 // A Queue has a limit on the card memory of its pods and of those below it, unless that is zero.
@@ -42,6 +44,8 @@ type Tally struct {
 	// PartialGangs counts the times that a gang stayed below its minimum for over a second.
 	PartialGangs   int
 	LongestPartial time.Duration
+	// Moves counts those that have ended, and Replaced those of them whose replacement got its room.
+	Moves, Replaced int
 }
 
 // A Checker is safe for concurrent use.
@@ -62,6 +66,8 @@ type Checker struct {
 	devices map[string]device
 	// slices counts the pods that hold each.
 	slices map[slice]int64
+	// moving holds the moves that are under way.
+	moving []Move
 }
 
 // A load is what is granted of one card.

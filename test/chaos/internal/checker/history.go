@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 )
 
-// A History feeds a checker every version of a namespace's pods and claims, in the order in which they were stored.
+// A History feeds a checker every version of a namespace's pods, claims and record of moves, in the order in which they were stored.
 // It watches etcd itself: a watch of the API server would lose versions each time that was restarted.
 type History struct {
 	*Checker
@@ -89,7 +89,8 @@ func (h *History) read(stream *json.Decoder, namespace string) error {
 			if e.KV.Revision > h.revision.Load()+1 {
 				return fmt.Errorf("the watch skipped to revision %d", e.KV.Revision)
 			}
-			if err := errors.Join(observe(e, "pods/"+namespace, h.Observe), observe(e, "resourceclaims/"+namespace, h.ObserveClaim)); err != nil {
+			if err := errors.Join(observe(e, "pods/"+namespace, h.Observe), observe(e, "resourceclaims/"+namespace, h.ObserveClaim),
+				observe(e, "configmaps/"+namespace, h.ObserveMoves)); err != nil {
 				return err
 			}
 			h.revision.Store(e.KV.Revision)

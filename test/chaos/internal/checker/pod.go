@@ -22,6 +22,7 @@ type Pod struct {
 	GangSize    int
 	// Staged says that it needs room for one more like itself to start. Claims says that it needs a device.
 	InOneRack, Staged, Claims bool
+	Movable                   bool
 	// Unused says that it never uses its cards, and toldIdle that the scheduler has warned it of that.
 	Unused, toldIdle bool
 	// Isolated says that it asks for instances. Its Request is then that of their profile.
@@ -70,6 +71,7 @@ func read(object *corev1.Pod) Pod {
 	p.InOneRack, p.Staged = object.Annotations["kerf.sh/topology-required"] != "", object.Annotations["kerf.sh/min-resources"] != ""
 	p.Isolated = object.Annotations["kerf.sh/isolation"] == "mig"
 	p.Claims = len(object.Spec.ResourceClaims) > 0
+	p.Movable = object.Annotations["kerf.sh/movable"] == "true"
 	p.Unused, p.toldIdle = object.Annotations[AnnotationUnused] != "", toldIdle(object)
 	p.GangSize, _ = strconv.Atoi(object.Annotations[AnnotationGangSize]) // A pod on its own has none.
 	for _, condition := range object.Status.Conditions {

@@ -1,0 +1,41 @@
+package podwatch
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kerf-sh/kerf/allocator"
+	"github.com/kerf-sh/kerf/internal/translate"
+	"github.com/kerf-sh/kerf/scheduler/internal/rules"
+)
+
+// Mobile is what matters only of a bound pod that might be moved.
+type Mobile struct {
+	NodeFeatures []string
+	// Job names its controller if that is one, and IndexFailures is as translate.IndexFailures.
+	Job           string
+	IndexFailures int
+}
+
+// ExpectMovableQueues is for when a queue is first seen to be movable. Until then, only the pods that say so themselves
+// have the larger digest that a move needs.
+func (w *Watch) ExpectMovableQueues() {
+	if !w.source.movableQueues.Swap(true) {
+		w.Relist()
+	}
+}
+
+// digest adds to a bound pod's what its replacement would need, if it might be moved.
+func (s source) digest(pod *corev1.Pod) *Digest {
+	d := digest(pod, s.dialects)
+	if d == nil || pod.Spec.NodeName == "" || !d.Queued {
+		return d
+	}
+	if mobility := translate.Mobility(pod); mobility == allocator.Movable || s.movableQueues.Load() {
+		translate.MakeMobile(&d.Allocation, pod, mobility, s.dialects)
+	}
+	if d.Allocation.Mobility != allocator.Fixed {
+		rules.KeepPlacement(d.Pod, pod)
+		d.Mobile = &Mobile{NodeFeatures: rules.NeededFeatures(pod), Job: translate.JobOf(pod), IndexFailures: translate.IndexFailures(pod)}
+	}
+	return d
+}
