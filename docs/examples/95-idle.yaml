@@ -5,6 +5,7 @@ metadata:
   name: forgotten
   namespace: vision
   annotations:
+    kerf.sh/card-models: L40S
     simulated.kerf.sh/load: idle
 spec:
   containers:
