@@ -71,7 +71,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err != nil {
 		return err
 	}
-	options.admission.CheckDevices = scheduling.CheckDevices
+	options.admission.CheckDevices, options.admission.Nodes = scheduling.CheckDevices, scheduling.Nodes
 	if err := errors.Join(
 		mgr.Add(runnable{run: scheduling.Watch}),
 		mgr.Add(runnable{run: scheduling.Lead, leaderOnly: true}),

@@ -77,6 +77,8 @@ admission:
   annotations: {}
   # The webhook renews its own certificate.
   certificateLifetime: 8760h
+  # Makes Kueue's quota count cards times size, and a gang of each Workload. Kueue needs a setting too: see docs/how-to/kueue.md.
+  kueue: false
   # Given to pods that ask for a card and name no RuntimeClass. Only handOver env and volume-mounts can need one.
   runtimeClassName: ""
   # Pods that ask for a card tolerate these: KEY:EFFECT for any value, or KEY=VALUE:EFFECT.

@@ -21,12 +21,7 @@ func (t Table) ForKAI(owner *unstructured.Unstructured, dialects compat.Options)
 	if kind == nil {
 		return inherited, nil
 	}
-	marked := owner.DeepCopy()
-	marked.SetLabels(map[string]string{api.AnnotationMinMember: api.AllMembers})
-	annotations := marked.GetAnnotations()
-	maps.DeleteFunc(annotations, func(key, _ string) bool { return slices.Contains(Marks(), key) })
-	marked.SetAnnotations(annotations)
-	all, _, err := kind.Stamp(marked, nil, dialects)
+	all, err := kind.AsGang(owner, dialects)
 	// Nothing on a pod says which of several gangs it is in.
 	if err != nil || len(all) == 0 || kind.LaterPartsApart && slices.ContainsFunc(all, func(p *Pods) bool { return p.Later }) {
 		return inherited, err

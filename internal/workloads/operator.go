@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -65,6 +66,17 @@ func (k *Kind) Stamp(object, old *unstructured.Unstructured, dialects compat.Opt
 		err = cmp.Or(err, pods.writeMarks())
 	}
 	return all, slices.Compact(warnings), err
+}
+
+// AsGang returns the object's pods as they would be if its only mark were a minimum of "all".
+func (k *Kind) AsGang(object *unstructured.Unstructured, dialects compat.Options) ([]*Pods, error) {
+	marked := object.DeepCopy()
+	marked.SetLabels(map[string]string{api.AnnotationMinMember: api.AllMembers})
+	annotations := marked.GetAnnotations()
+	maps.DeleteFunc(annotations, func(key, _ string) bool { return slices.Contains(Marks(), key) })
+	marked.SetAnnotations(annotations)
+	all, _, err := k.Stamp(marked, nil, dialects)
+	return all, err
 }
 
 // A gang is an object whose marks ask for one. before is its first template, as it was before this change.

@@ -14,6 +14,9 @@
 {{- if hasKey .Values.admission "toleratedTaints" }}
 - --webhook-tolerated-taints={{ join "," .Values.admission.toleratedTaints }}
 {{- end }}
+{{- if .Values.admission.kueue }}
+- --webhook-kueue
+{{- end }}
 {{- with .Values.admission.workloadKinds }}
 - {{ print "--webhook-workload-kinds=" (toJson .) | toJson }}
 {{- end }}
@@ -145,6 +148,15 @@ matchConditions:
 {{/* The operators' kinds that the webhook reads, in YAML. */}}
 {{- define "kerf.workloadKinds" -}}
 {{ concat (.Files.Get "workload-kinds.yaml" | fromYamlArray) (.Values.admission.workloadKinds | default list) | toYaml }}
+{{- end }}
+
+{{/* RBAC rules to read the owners that a pod may have. */}}
+{{- define "kerf.ownerRules" -}}
+- {apiGroups: [apps], resources: [replicasets, deployments, statefulsets, daemonsets], verbs: [get]}
+- {apiGroups: [batch], resources: [jobs, cronjobs], verbs: [get]}
+{{- range include "kerf.workloadKinds" . | fromYamlArray }}
+- {apiGroups: [{{ .group | quote }}], resources: [{{ .resource | quote }}], verbs: [get]}
+{{- end }}
 {{- end }}
 
 {{/* Takes the root, and operations. */}}

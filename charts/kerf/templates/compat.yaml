@@ -29,11 +29,7 @@ rules:
   {{- if $kai }}
   - {apiGroups: [scheduling.run.ai], resources: [podgroups, queues], verbs: [list, watch]}
   # KAI reads a pod's queue and gang from its topmost owner.
-  - {apiGroups: [apps], resources: [replicasets, deployments, statefulsets, daemonsets], verbs: [get]}
-  - {apiGroups: [batch], resources: [jobs, cronjobs], verbs: [get]}
-  {{- range include "kerf.workloadKinds" $ | fromYamlArray }}
-  - {apiGroups: [{{ .group | quote }}], resources: [{{ .resource | quote }}], verbs: [get]}
-  {{- end }}
+  {{- include "kerf.ownerRules" $ | nindent 2 }}
   {{- end }}
   {{- if .coscheduling.enabled }}
   - {apiGroups: [scheduling.x-k8s.io, scheduling.k8s.io], resources: [podgroups], verbs: [list, watch]}

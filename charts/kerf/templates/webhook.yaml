@@ -16,6 +16,8 @@ webhooks:
   {{- $match := include "kerf.speaks" (dict "root" $ "dialect" $dialect "pod" "object") }}
   {{- if ne $dialect "kerf" }}
   {{- $match = printf "object.spec.?schedulerName.orValue('kerf') in ['default-scheduler', 'kerf', 'volcano', 'kube-batch', 'hami-scheduler', 'scheduler-plugins-scheduler', 'yunikorn', 'kai-scheduler'] &&\n(%s)" $match }}
+  {{- else if $.Values.admission.kueue }}
+  {{- $match = printf "%s ||\n%s" $match (include "kerf.kueuePod" $) }}
   {{- end }}
   # Fails closed: a pod that slipped past would run with no grant, or outside its gang.
   - {{ include "kerf.webhook" (dict "root" $ "name" (print $dialect ".pods") "path" "/pods" "onFailure" "Fail" "dialect" $dialect "match" $match) | indent 4 | trim }}
@@ -46,6 +48,13 @@ webhooks:
   # Fails open: any marks are in the templates, and the pods would be told of them later.
   - {{ include "kerf.webhook" (dict "root" . "name" "operators-templates" "path" "/workloads" "onFailure" "Ignore" "match" (printf "%s && !%s" $changed $hasMarks)) | indent 4 | trim }}
     rules: {{- include "kerf.operatorRules" (dict "root" . "operations" (list "CREATE" "UPDATE")) | trim | nindent 6 }}
+  {{- if .Values.admission.kueue }}
+  {{- $uncharged := include "kerf.kueueWorkload" (dict "root" . "dialects" (prepend $dialects "kerf")) }}
+  # Fails closed: a Workload that slipped past would be charged too little. Kueue tries again.
+  - {{ include "kerf.webhook" (dict "root" . "name" "kueue" "path" "/kueue-workloads" "onFailure" "Fail" "match" $uncharged) | indent 4 | trim }}
+    rules:
+      - {apiGroups: [kueue.x-k8s.io], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [workloads]}
+  {{- end }}
 ---
 # These fail open. The CRDs check most things by themselves, and the scheduler reports the rest on the object.
 apiVersion: admissionregistration.k8s.io/v1

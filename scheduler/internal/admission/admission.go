@@ -46,6 +46,9 @@ type Options struct {
 	ToleratedTaints []string
 	// MoreKinds adds to the built-in ones.
 	MoreKinds workloads.Table
+	// Kueue is that of surroundings.Reader. It needs Nodes, which lists them from a cache.
+	Kueue bool
+	Nodes func() []*corev1.Node
 	// CheckDevices is that of review.Reviewer.
 	CheckDevices func(*resourceapi.ResourceClaim) error
 }
@@ -59,6 +62,7 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.RuntimeClassName, "webhook-runtime-class-name", "", "RuntimeClass for pods that ask for a card and name none")
 	flags.StringSliceVar(&o.ToleratedTaints, "webhook-tolerated-taints", []string{new(api.GPUTaint()).ToString()},
 		"taints that pods which ask for a card may tolerate, as KEY:EFFECT for any value or KEY=VALUE:EFFECT; empty for none")
+	flags.BoolVar(&o.Kueue, "webhook-kueue", false, "make Kueue's quota count cards times size, and a gang of each Workload that it admits")
 	flags.Func("webhook-workload-kinds", "a `list`, in JSON or YAML, of more operators' kinds whose kerf.sh/ labels and annotations are to reach their pods",
 		func(text string) error { return o.MoreKinds.Add([]byte(text)) })
 }
@@ -92,6 +96,10 @@ func Add(mgr manager.Manager, options Options, dialects compat.Options) error {
 	reviewer := review.Reviewer{
 		Reader:           surroundings.Reader{Dialects: dialects, Kinds: append(workloads.BuiltIn(), options.MoreKinds...), Cached: mgr.GetCache(), Live: mgr.GetAPIReader()},
 		RuntimeClassName: options.RuntimeClassName, ToleratedTaints: tolerated, CheckDevices: options.CheckDevices,
+	}
+	if reviewer.Kueue = options.Kueue; options.Kueue {
+		reviewer.Inventories = &surroundings.Inventories{Nodes: options.Nodes}
+		server.Register("/kueue-workloads", review.Webhook(reviewer.KueueWorkload))
 	}
 	server.Register("/pods", review.Webhook(reviewer.Pod))
 	server.Register("/pod-updates", review.Webhook(reviewer.PodUpdate))

@@ -75,6 +75,7 @@ func startReplica(more ...string) (stop func(), err error) {
 	if err := parser.Parse(append(flags[:len(flags):len(flags)], more...)); err != nil {
 		return nil, err
 	}
+	options.Nodes = cachedNodes
 	config := rest.CopyConfig(cluster)
 	config.Impersonate.UserName = webhook.SchedulerUser
 	mgr, err := manager.New(config, manager.Options{

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/dynamic/dynamicinformer"
 	"k8s.io/client-go/informers"
@@ -100,6 +101,12 @@ func (o *objects) start(ctx context.Context) {
 	o.custom.Start(ctx.Done())
 	o.builtIn.WaitForCacheSyncWithContext(ctx)
 	o.custom.WaitForCacheSync(ctx.Done())
+}
+
+// Nodes returns the cached nodes, which must not be changed. It works on a standby too, from any goroutine.
+func (l *Loop) Nodes() []*corev1.Node {
+	nodes, _ := l.objects.builtIn.Core().V1().Nodes().Lister().List(labels.Everything()) // A cache's lists cannot fail.
+	return nodes
 }
 
 // cached returns the object, or nil.

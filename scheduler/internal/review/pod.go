@@ -40,6 +40,9 @@ func (r Reviewer) admit(ctx context.Context, pod *corev1.Pod) ([]string, error) 
 	if err != nil {
 		return nil, err
 	}
+	if err := r.JoinKueueGang(ctx, pod); err != nil {
+		return nil, outage{err}
+	}
 	r.Kinds.Group(&pod.ObjectMeta)
 	warnings, err := r.rewrite(pod)
 	if err != nil {

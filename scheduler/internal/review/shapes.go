@@ -15,6 +15,7 @@ import (
 
 	"github.com/kerf-sh/kerf/api"
 	"github.com/kerf-sh/kerf/internal/compat"
+	"github.com/kerf-sh/kerf/internal/kueue"
 )
 
 const deploymentGroupPrefix = "kerf-deployment-"
@@ -42,7 +43,10 @@ func checkCount(field string, count *int32, members int) error {
 	return nil
 }
 
-func shapeJob(job, _ *batchv1.Job) error {
+func (r Reviewer) shapeJob(job, old *batchv1.Job) error {
+	if r.Kueue && old != nil && job.Annotations[kueue.AnnotationMinParallelism] != "" {
+		return nil // Kueue may admit part of it, and its pods' minimum is then lowered to match.
+	}
 	members := ownGang(&job.Spec.Template)
 	return cmp.Or(checkCount("parallelism", job.Spec.Parallelism, members), checkCount("completions", job.Spec.Completions, members))
 }

@@ -35,7 +35,7 @@ func (r Reviewer) Workload(ctx context.Context, request admission.Request) (Verd
 	}
 	switch request.Kind.Kind {
 	case "Job":
-		return reviewWorkload(ctx, r, request, shapeJob, func(job *batchv1.Job) workload {
+		return reviewWorkload(ctx, r, request, r.shapeJob, func(job *batchv1.Job) workload {
 			return workload{&job.ObjectMeta, &job.Spec.Template, &job.Spec, workloads.JobMembers(&job.Spec)}
 		})
 	case "StatefulSet":

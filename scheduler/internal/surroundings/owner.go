@@ -16,11 +16,11 @@ import (
 // maxOwners is enough for a LeaderWorkerSet's worker, which has the longest chain.
 const maxOwners = 4
 
-// topOwner returns the highest of the pod's owners that Kerf may read, or nil.
-func (r Reader) topOwner(ctx context.Context, pod *corev1.Pod) (top *unstructured.Unstructured, _ error) {
+// owners returns the pod's controller, then that one's, and so on as far as Kerf may read them.
+func (r Reader) owners(ctx context.Context, pod *corev1.Pod) (chain []*unstructured.Unstructured, _ error) {
 	builtIn := []string{"Pod", "ReplicaSet.apps", "Deployment.apps", "StatefulSet.apps", "DaemonSet.apps", "Job.batch", "CronJob.batch"}
 	owner := metav1.GetControllerOf(pod)
-	for hops := 0; owner != nil && hops < maxOwners; hops++ {
+	for owner != nil && len(chain) < maxOwners {
 		kind := schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind)
 		if !slices.Contains(builtIn, kind.GroupKind().String()) && r.Kinds.Find(kind.GroupKind()) == nil {
 			break
@@ -32,7 +32,7 @@ func (r Reader) topOwner(ctx context.Context, pod *corev1.Pod) (top *unstructure
 		} else if err != nil {
 			return nil, fmt.Errorf("reading %s %s: %w", owner.Kind, owner.Name, err)
 		}
-		top, owner = object, metav1.GetControllerOf(object)
+		chain, owner = append(chain, object), metav1.GetControllerOf(object)
 	}
-	return top, nil
+	return chain, nil
 }

@@ -1,5 +1,5 @@
 // Package surroundings looks up what a foreign manifest leaves to the objects around it:
-// its controller, its namespace, and that namespace's quotas.
+// its controller, its namespace, that namespace's quotas, and Kueue's queues.
 package surroundings
 
 import (
@@ -24,16 +24,19 @@ type Reader struct {
 	Dialects     compat.Options
 	Kinds        workloads.Table
 	Cached, Live client.Reader
+	// Kueue says that Kerf works beneath it. Only then are there Inventories.
+	Kueue       bool
+	Inventories *Inventories
 }
 
 // Inherited returns the annotations of a pod's controller over those of its namespace, or for KAI what its topmost owner says.
 func (r Reader) Inherited(ctx context.Context, pod *corev1.Pod) (map[string]string, error) {
 	if r.Dialects.ReadsTopOwner(pod) {
-		owner, err := r.topOwner(ctx, pod)
-		if owner == nil {
+		owners, err := r.owners(ctx, pod)
+		if len(owners) == 0 {
 			return nil, err
 		}
-		return r.Kinds.ForKAI(owner, r.Dialects)
+		return r.Kinds.ForKAI(owners[len(owners)-1], r.Dialects)
 	}
 	if !r.Dialects.Inherits(pod) {
 		return nil, nil

@@ -5,6 +5,7 @@ scheduler:
   defaultPolicy: idle-first
 admission:
   runtimeClassName: nvidia
+  kueue: true
 compat:
   volcano: {enabled: true, namespaces: [a, b], memoryFactor: 10}
   hami: {enabled: true, defaultMemoryMiB: 2048, defaultCores: 10}
