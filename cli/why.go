@@ -8,6 +8,7 @@ import (
 	"github.com/kerf-sh/kerf/cli/internal/cluster"
 	"github.com/kerf-sh/kerf/cli/internal/output"
 	"github.com/kerf-sh/kerf/cli/internal/why"
+	"github.com/kerf-sh/kerf/internal/kueue"
 )
 
 func newWhyCommand(connection *connection) *cobra.Command {
@@ -28,9 +29,13 @@ func newWhyCommand(connection *connection) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			answer, err := why.Explain(snapshot, client.Namespace, args[0])
-			if err != nil {
-				return err
+			answer, answered := why.ExplainKueue(snapshot, client.Namespace, args[0], func() ([]kueue.Workload, error) {
+				return cluster.ListKueue[kueue.Workload](cmd.Context(), client, client.Namespace, "workloads")
+			})
+			if !answered {
+				if answer, err = why.Explain(snapshot, client.Namespace, args[0]); err != nil {
+					return err
+				}
 			}
 			return format.Write(cmd.OutOrStdout(), answer, answer.Describe)
 		},

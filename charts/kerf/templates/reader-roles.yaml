@@ -7,6 +7,7 @@ metadata: {{- include "kerf.clusterMetadata" (dict "root" . "component" "tenant-
 rules:
   - {apiGroups: [""], resources: [pods], verbs: [get, list, watch]}
   - {apiGroups: [kerf.sh], resources: [podgroups, queuereports], verbs: [get, list, watch]}
+  - {apiGroups: [kueue.x-k8s.io], resources: [workloads], verbs: [list]}
 ---
 # For a ClusterRoleBinding.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -21,6 +22,8 @@ rules:
   - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [list]}
   - {apiGroups: [apps], resources: [daemonsets, deployments], verbs: [list]}
   - {apiGroups: [nvidia.com], resources: [clusterpolicies], verbs: [list]}
+  - {apiGroups: [kueue.x-k8s.io], resources: [workloads, clusterqueues, resourceflavors], verbs: [list]}
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [kueue-manager-config], verbs: [list]}
   # For kerf simulate moves.
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
   - {apiGroups: [batch], resources: [jobs], verbs: [list]}

@@ -16,9 +16,10 @@ import (
 
 // tryPod creates a pod as a dry run, which goes through every webhook and stores nothing.
 // The pod meets the strictest Pod Security level, and has the limits that a quota may demand.
-func (e *examination) tryPod(ctx context.Context) (*corev1.Pod, error) {
+func (e *examination) tryPod(ctx context.Context, meta metav1.ObjectMeta) (*corev1.Pod, error) {
+	meta.GenerateName = "kerf-doctor-"
 	pod := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{GenerateName: "kerf-doctor-"},
+		ObjectMeta: meta,
 		Spec: corev1.PodSpec{Containers: []corev1.Container{{
 			Name: "main", Image: "never-pulled",
 			Resources: corev1.ResourceRequirements{Limits: corev1.ResourceList{

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kerf-sh/kerf/api"
 	"github.com/kerf-sh/kerf/cli/internal/cluster"
@@ -56,13 +57,14 @@ func checks() []check {
 		{"containers", all, (*examination).checkContainers},
 		{"use", nodes, (*examination).checkUse},
 		{"quotas", nil, (*examination).checkQuotas},
+		{"kueue", nil, (*examination).checkKueue},
 	}
 }
 
 // Examine runs every check that the snapshot and the user's permissions allow.
 func Examine(ctx context.Context, client *cluster.Client, snapshot *cluster.Snapshot) Report {
 	e := &examination{client: client, snapshot: snapshot, overview: overview.Of(snapshot)}
-	e.probe, e.probeErr = e.tryPod(ctx)
+	e.probe, e.probeErr = e.tryPod(ctx, metav1.ObjectMeta{})
 	e.readWorkloads(ctx)
 	for _, check := range checks() {
 		e.check = check.name
