@@ -23,7 +23,7 @@ import (
 type controller struct {
 	module, version, program string
 	crds, webhooks           string
-	// config is the apiVersion of its configuration file, if it takes one.
+	// config is the apiVersion of its configuration file, if it takes one. More lines of the file may follow.
 	config string
 	flags  []string
 }
@@ -119,9 +119,11 @@ func (c controller) installWebhooks(plane *controlplane.ControlPlane, dir string
 		return "", err
 	}
 	path = filepath.Join(plane.Dir, filepath.Base(c.module)+".yaml")
-	return path, os.WriteFile(path, fmt.Appendf(nil, `---
-{apiVersion: %s, kind: Configuration, leaderElection: {leaderElect: false},
-  internalCertManagement: {enable: false}, webhook: {host: 127.0.0.1, port: %d, certDir: %s}}`, c.config, options.LocalServingPort, options.LocalServingCertDir), 0o600)
+	return path, os.WriteFile(path, fmt.Appendf(nil, `apiVersion: %s
+kind: Configuration
+leaderElection: {leaderElect: false}
+internalCertManagement: {enable: false}
+webhook: {host: 127.0.0.1, port: %d, certDir: %s}`, c.config, options.LocalServingPort, options.LocalServingCertDir), 0o600)
 }
 
 // prepareKubeflow makes what its operator waits for before it starts: a certificate at a fixed path, and objects to keep it in.

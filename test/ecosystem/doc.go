@@ -1,3 +1,3 @@
-// Package ecosystem runs the real controllers of LeaderWorkerSet, JobSet, KubeRay and Kubeflow's training operator against Kerf.
+// Package ecosystem runs the real controllers of LeaderWorkerSet, JobSet, KubeRay, Kubeflow's training operator and Kueue against Kerf.
 // The control plane is real, and the cards and kubelets are simulated. Run it with `make test-ecosystem`.
 package ecosystem

@@ -40,7 +40,7 @@ func TestMain(m *testing.M) {
 
 func run(m *testing.M) (err error) {
 	if *onlyGets {
-		for _, each := range controllers() {
+		for _, each := range append(controllers(), kueueWith("")) {
 			_, failure := each.obtain()
 			err = errors.Join(err, failure)
 		}
@@ -57,7 +57,8 @@ func run(m *testing.M) (err error) {
 		return fmt.Errorf("%w: %s", err, output)
 	}
 	ctx := context.Background()
-	if cluster, err = simcluster.Start(ctx, simcluster.Options{Nodes: []simcluster.Node{{Name: "n", Cards: "32xA100-40GB"}}, ControllerManager: true}); err != nil {
+	nodes := append(poolNodes(), simcluster.Node{Name: "n", Cards: "32xA100-40GB"})
+	if cluster, err = simcluster.Start(ctx, simcluster.Options{Nodes: nodes, ControllerManager: true, ChartValues: []string{"admission.kueue=true"}}); err != nil {
 		return err
 	}
 	defer cluster.Stop()
@@ -70,8 +71,12 @@ func run(m *testing.M) (err error) {
 		defer process.Kill()
 		running = append(running, process)
 	}
+	if err := prepareKueue(ctx); err != nil {
+		return fmt.Errorf("starting Kueue: %w", err)
+	}
+	defer func() { kueueProcess.Kill() }()
 	if m.Run() != 0 {
-		for _, process := range running {
+		for _, process := range append(running, kueueProcess) {
 			text := process.Log()
 			fmt.Println(text[max(len(text)-3000, 0):])
 		}

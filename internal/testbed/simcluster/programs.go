@@ -29,7 +29,7 @@ func (c *Cluster) startScheduler(ctx context.Context, extra []string) error {
 	if err != nil {
 		return err
 	}
-	admission, err := webhook.Install(ctx, c.Config, port)
+	admission, err := webhook.Install(ctx, c.Config, port, c.chartValues...)
 	if err != nil {
 		return err
 	}

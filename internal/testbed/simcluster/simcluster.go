@@ -22,6 +22,8 @@ type Options struct {
 	ControllerManager bool
 	// SchedulerFlags and MonitorFlags come after the usual ones.
 	SchedulerFlags, MonitorFlags []string
+	// ChartValues are as for helm's --set. Only those of admission and the dialects have an effect.
+	ChartValues []string
 }
 
 // A Cluster is a control plane with a scheduler and its webhook, one monitor, and a kubelet and device plugin for each node.
@@ -35,7 +37,8 @@ type Cluster struct {
 	Kubelets map[string]*kubelet.Kubelet
 	Plugins  map[string]*controlplane.Process
 
-	programs programs
+	programs    programs
+	chartValues []string
 }
 
 // Start returns once a pod that asks for a card would be admitted, placed and run. The context bounds only the start.
@@ -70,6 +73,7 @@ func ForTest(t testing.TB, options Options) *Cluster {
 }
 
 func (c *Cluster) start(ctx context.Context, options Options) (err error) {
+	c.chartValues = options.ChartValues
 	if c.Client, err = kubernetes.NewForConfig(c.Config); err != nil {
 		return err
 	}
