@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/prometheus/procfs"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -185,44 +186,50 @@ func BenchmarkUsage(b *testing.B) {
 	fill.flush()
 	require.NoError(b, os.WriteFile(filepath.Join(dir, "config.yaml"), nil, 0o600))
 	prometheus := serve(b, needs(b, "prometheus"), "--web.listen-address", "--config.file="+filepath.Join(dir, "config.yaml"),
-		"--storage.tsdb.path="+fill.data, "--storage.tsdb.retention.time=40d", "--storage.tsdb.max-block-duration=54h")
+		"--storage.tsdb.path="+fill.data, "--storage.tsdb.retention.time=40d", "--storage.tsdb.max-block-duration=54h", "--query.timeout=5m")
 	require.EventuallyWithT(b, func(t *assert.CollectT) {
 		_, err := prometheus.get("/-/ready")
 		assert.NoError(t, err)
 	}, timeout, tick)
 
-	var granted, lost, pods float64
+	var granted, lost float64
 	for _, s := range all {
 		for _, pod := range s.pods(from, to) {
 			podGranted, podLost := s.bill(pod, from, to)
-			granted, lost, pods = granted+podGranted/hour, lost+podLost/hour, pods+1
+			granted, lost = granted+podGranted/hour, lost+podLost/hour
 		}
 	}
 	usage := newReader(b, prometheus, "--since="+stamp(time.Unix(from, 0)), "--until="+stamp(time.Unix(to, 0)))
-	for _, by := range []string{"queue", "namespace", "model", "label:team", "pod"} {
-		b.Run(by, func(b *testing.B) {
+	process, err := procfs.NewProc(prometheus.PID())
+	require.NoError(b, err)
+	cpuSeconds := func() float64 {
+		stat, err := process.Stat()
+		require.NoError(b, err)
+		return stat.CPUTime()
+	}
+	measure := func(name string, check func(*testing.B, report), args ...string) {
+		b.Run(name, func(b *testing.B) {
+			before := cpuSeconds()
+			var answer report
 			for b.Loop() {
-				answer := usage.report("--by=" + by)
-				assert.InEpsilon(b, granted, answer.Total.GrantedCardHours, 1e-7)
-				assert.InEpsilon(b, granted/2, answer.Total.UsedCardHours, 1e-7)
-				assert.InEpsilon(b, lost, answer.Total.LostCardHours, 1e-7)
-				assert.Empty(b, answer.Missing)
-				b.ReportMetric(float64(len(answer.Rows)), "rows")
+				answer = usage.report(args...)
 			}
-			b.ReportMetric(pods, "pods")
+			check(b, answer)
+			b.ReportMetric(float64(len(answer.Rows)+len(answer.Workloads)), "rows")
+			b.ReportMetric((cpuSeconds()-before)/float64(b.N), "prometheus-cpu-s/op")
 			b.ReportMetric(peakResidentMiB(b, prometheus.PID()), "prometheus-peak-MiB")
 		})
 	}
-	b.Run("pod-in-a-namespace", func(b *testing.B) {
-		for b.Loop() {
-			assert.NotEmpty(b, usage.report("--by=pod", "--namespace=team-0").Rows)
-		}
-	})
-	b.Run("suggest", func(b *testing.B) {
-		for b.Loop() {
-			answer := usage.report("--suggest")
-			assert.Equal(b, size{10240, 0}, answer.Workloads[0].Suggested)
-			b.ReportMetric(float64(len(answer.Workloads)), "rows")
-		}
-	})
+	right := func(b *testing.B, answer report) {
+		assert.InEpsilon(b, granted, answer.Total.GrantedCardHours, 1e-7)
+		assert.InEpsilon(b, granted/2, answer.Total.UsedCardHours, 1e-7)
+		assert.InEpsilon(b, lost, answer.Total.LostCardHours, 1e-7)
+		assert.Empty(b, answer.Missing)
+	}
+	for _, by := range []string{"queue", "namespace", "model", "label:team"} {
+		measure(by, right, "--by="+by)
+	}
+	measure("suggest", func(b *testing.B, answer report) { assert.Equal(b, size{10240, 0}, answer.Workloads[0].Suggested) }, "--suggest")
+	measure("pod-in-a-namespace", func(b *testing.B, answer report) { assert.NotEmpty(b, answer.Rows) }, "--by=pod", "--namespace=team-0")
+	measure("pod", right, "--by=pod")
 }
