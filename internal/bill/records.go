@@ -23,7 +23,7 @@ var (
 	PodRecord      = Record{"kerf:pod_card_seconds:hourly", "namespace, pod, queue, model, labels"}
 	QueueRecord    = Record{"kerf:queue_card_seconds:hourly", "namespace, queue, model"}
 	LabelRecord    = Record{"kerf:label_card_seconds:hourly", "namespace, model, labels"}
-	WorkloadRecord = Record{"kerf:workload_sizing:hourly", "namespace, workload, container, memory_mib, cores, card_mib"}
+	WorkloadRecord = Record{"kerf:workload_sizing:hourly", "namespace, workload, container, memory_mib, cores, card_mib, profiles"}
 )
 
 // WindowRecord has the start and the end of each window whose records are whole, as the kinds start and end.

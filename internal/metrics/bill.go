@@ -53,5 +53,5 @@ func podLabels(more ...string) []string {
 }
 
 func workloadLabels() []string {
-	return []string{"node", "namespace", "workload", "container", "memory_mib", "cores", "card_mib"}
+	return []string{"node", "namespace", "workload", "container", "memory_mib", "cores", "card_mib", "profiles"}
 }

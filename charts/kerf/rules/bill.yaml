@@ -55,20 +55,23 @@ groups:
     record: kerf:queue_card_seconds:hourly
   - expr: sum by (kind, namespace, model, labels) (kerf:pod_card_seconds:hourly)
     record: kerf:label_card_seconds:hourly
-  - expr: max by (namespace, workload, container, memory_mib, cores, card_mib) (max_over_time(kerf_workload_memory_peak_bytes[1h5m]))
+  - expr: max by (namespace, workload, container, memory_mib, cores, card_mib, profiles)
+      (max_over_time(kerf_workload_memory_peak_bytes[1h5m]))
     labels:
       kind: memory_peak_bytes
     record: kerf:workload_sizing:hourly
-  - expr: max by (namespace, workload, container, memory_mib, cores, card_mib) (max_over_time(kerf_workload_cores_peak_ratio[1h5m]))
+  - expr: max by (namespace, workload, container, memory_mib, cores, card_mib, profiles)
+      (max_over_time(kerf_workload_cores_peak_ratio[1h5m]))
     labels:
       kind: cores_peak_ratio
     record: kerf:workload_sizing:hourly
-  - expr: max by (namespace, workload, container, memory_mib, cores, card_mib) (max_over_time(kerf_workload_memory_refused[1h5m]))
+  - expr: max by (namespace, workload, container, memory_mib, cores, card_mib, profiles)
+      (max_over_time(kerf_workload_memory_refused[1h5m]))
     labels:
       kind: memory_refused
     record: kerf:workload_sizing:hourly
   - expr: count_over_time((group by (namespace, workload, container, memory_mib, cores,
-      card_mib) (kerf_workload_shares))[59m59s999ms:1m] offset 5m) * 60
+      card_mib, profiles) (kerf_workload_shares))[59m59s999ms:1m] offset 5m) * 60
     labels:
       kind: history_seconds
     record: kerf:workload_sizing:hourly

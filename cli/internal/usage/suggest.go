@@ -76,6 +76,8 @@ type observation struct {
 	refused            bool
 	history            time.Duration
 	shares             int64
+	// profiles are the only sizes that a card in MIG mode has.
+	profiles []Size
 }
 
 // suggestFor has one suggestion for each size that the container runs with, or, if it has ended, that it ran with.
@@ -112,7 +114,7 @@ func suggestFor(c container, seen []*observation, minHistory time.Duration) (sug
 		case history < minHistory:
 			s.Verdict = LittleHistory
 		default:
-			if s.Suggested, s.Verdict = lowered(asked, peak), AskLess; s.Suggested == asked {
+			if s.Suggested, s.Verdict = lowered(asked, peak, own[0].profiles), AskLess; s.Suggested == asked {
 				s.Verdict = Fits
 			}
 		}
@@ -136,16 +138,32 @@ func peakOf(seen []*observation) Peak {
 	return peak
 }
 
-func lowered(asked Size, peak Peak) Size {
+func lowered(asked Size, peak Peak, profiles []Size) Size {
 	size := Size{min(asked.MemoryMiB, withHeadroom(peak.MemoryMiB, memoryStepMiB)), asked.Cores}
 	if peak.Cores != nil {
 		size.Cores = min(asked.Cores, withHeadroom(*peak.Cores, coresStep))
+	}
+	if len(profiles) > 0 {
+		size = smallestCovering(size, asked, profiles)
 	}
 	// With all of the cores it has the card alone, so nobody could use the memory that it gave up.
 	if size.Cores == wholeCard {
 		return asked
 	}
 	return size
+}
+
+func smallestCovering(need, smallest Size, profiles []Size) Size {
+	for _, profile := range profiles {
+		if profile.covers(need) && smallest.covers(profile) {
+			smallest = profile
+		}
+	}
+	return smallest
+}
+
+func (s Size) covers(other Size) bool {
+	return s.MemoryMiB >= other.MemoryMiB && s.Cores >= other.Cores
 }
 
 func withHeadroom(peak, step int64) int64 {

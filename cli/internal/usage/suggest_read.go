@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/common/model"
 
 	"github.com/kerf-sh/kerf/internal/bill"
+	"github.com/kerf-sh/kerf/internal/commalist"
 	"github.com/kerf-sh/kerf/internal/metrics"
 )
 
@@ -53,6 +54,7 @@ func (h *History) observations(ctx context.Context) (map[container][]*observatio
 				return value
 			}
 			o := &observation{asked: Size{number("memory_mib"), number("cores")}, cardMiB: number("card_mib"), cores: math.NaN()}
+			o.profiles = parseProfiles(string(series["profiles"]))
 			c := container{string(series["namespace"]), string(series["workload"]), string(series["container"])}
 			known[series.Fingerprint()], containers[c] = o, append(containers[c], o)
 		}
@@ -74,4 +76,14 @@ func (h *History) observations(ctx context.Context) (map[container][]*observatio
 	each(answers[3], func(o *observation, seconds float64) { o.history += time.Duration(seconds * float64(time.Second)) })
 	each(running, func(o *observation, shares float64) { o.shares = int64(shares) })
 	return containers, nil
+}
+
+func parseProfiles(list string) (profiles []Size) {
+	for _, entry := range commalist.Split(list) {
+		var size Size
+		if _, err := fmt.Sscanf(entry, "%d/%d", &size.MemoryMiB, &size.Cores); err == nil {
+			profiles = append(profiles, size)
+		}
+	}
+	return profiles
 }

@@ -16,7 +16,7 @@ import (
 func TestSuggestions(t *testing.T) {
 	// seen is of four shares on cards of 40 GiB, for two days.
 	seen := func(askedGiB, askedCores int64, peakGiB, peakCores float64, changes ...func(*observation)) *observation {
-		o := &observation{Size{askedGiB * 1024, askedCores}, 40960, peakGiB * 1024 * api.MiB, peakCores / 100, false, 48 * time.Hour, 4}
+		o := &observation{Size{askedGiB * 1024, askedCores}, 40960, peakGiB * 1024 * api.MiB, peakCores / 100, false, 48 * time.Hour, 4, nil}
 		for _, change := range changes {
 			change(o)
 		}
@@ -26,6 +26,7 @@ func TestSuggestions(t *testing.T) {
 	young := func(o *observation) { o.history = 23 * time.Hour }
 	ended := func(o *observation) { o.shares = 0 }
 	onLargerCards := func(o *observation) { o.cardMiB = 81920 }
+	inMIGMode := func(o *observation) { o.profiles = parseProfiles("20480/42,5120/14,10240/28") }
 	type all = []*observation
 	for name, c := range map[string]struct {
 		seen all
@@ -37,6 +38,8 @@ func TestSuggestions(t *testing.T) {
 		"an untouched whole card":     {all{seen(40, 100, 0, 0)}, "512Mi/5 frees 3.8: ask for less"},
 		"a busy whole card":           {all{seen(40, 100, 5, 90)}, "40Gi/100 frees 0: fits"},
 		"less than the headroom left": {all{seen(20, 50, 19, 70)}, "20Gi/50 frees 0: fits"},
+		"a smaller instance":          {all{seen(20, 42, 5, 10, inMIGMode)}, "10Gi/28 frees 0.88: ask for less"},
+		"the smallest instance":       {all{seen(5, 14, 1, 1, inMIGMode)}, "5Gi/14 frees 0: fits"},
 		"refused":                     {all{seen(20, 50, 5, 20, refused)}, "20Gi/50 frees 0: was refused memory"},
 		"too new":                     {all{seen(20, 50, 5, 20, young)}, "20Gi/50 frees 0: too little history"},
 		"over its grant":              {all{seen(10, 0, 15, 20, young)}, "18Gi/0 frees -0.8: ask for more"},

@@ -89,6 +89,11 @@ func TestAContainerThatCrashedBeforeAnySampleStillShowsItsRefusal(t *testing.T) 
 	assert.NotContains(t, found, metrics.WorkloadShares.Name)
 }
 
+func TestAMIGCardsProfilesAreListedBySize(t *testing.T) {
+	card := &report.Card{MIG: &api.MIGCard{Profiles: []api.MIGProfile{{MemoryMiB: 4864, Cores: 14}, {MemoryMiB: 9856, Cores: 28}}}}
+	assert.Equal(t, "4864/14,9856/28", profilesOf(card))
+}
+
 func TestPodsAreNamedForTheWorkloadThatSetsTheirSize(t *testing.T) {
 	for want, owner := range map[string][2]string{
 		"pod/p":                {},

@@ -1,6 +1,7 @@
 package tally
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -29,6 +30,8 @@ type shareKey struct {
 type shape struct {
 	node, namespace, workload, container string
 	memoryMiB, cores, cardMiB            int64
+	// profiles is empty unless the card is in MIG mode.
+	profiles string
 }
 
 type peaks struct {
@@ -64,7 +67,7 @@ func (t *Tally) addShares(node *report.Node, elapsed time.Duration) {
 			if t.shares[key] == nil {
 				pod := node.Pods[slices.IndexFunc(node.Pods, func(pod *corev1.Pod) bool { return pod.UID == key.pod })]
 				t.shares[key] = &sharePeaks{shape: shape{
-					node.Name, pod.Namespace, workloadOf(pod), key.container, container.Share.MemoryMiB, container.Share.Cores, card.Physical(),
+					node.Name, pod.Namespace, workloadOf(pod), key.container, container.Share.MemoryMiB, container.Share.Cores, card.Physical(), profilesOf(card),
 				}}
 			}
 			share := t.shares[key]
@@ -77,6 +80,17 @@ func (t *Tally) addShares(node *report.Node, elapsed time.Duration) {
 	}
 }
 
+func profilesOf(card *report.Card) string {
+	if card.MIG == nil {
+		return ""
+	}
+	var sizes []string
+	for _, profile := range card.MIG.Profiles {
+		sizes = append(sizes, fmt.Sprintf("%d/%d", profile.MemoryMiB, profile.Cores))
+	}
+	return strings.Join(sizes, ",")
+}
+
 func (t *Tally) collectWorkloads(out chan<- prometheus.Metric) {
 	all, running := map[shape]peaks{}, map[shape]int{}
 	for _, share := range t.shares {
@@ -87,7 +101,7 @@ func (t *Tally) collectWorkloads(out chan<- prometheus.Metric) {
 	for s, peaks := range all {
 		gauge := func(d metrics.Definition, value float64) {
 			out <- prometheus.MustNewConstMetric(t.descs[d.Name], prometheus.GaugeValue, value, s.node, s.namespace, s.workload, s.container,
-				strconv.FormatInt(s.memoryMiB, 10), strconv.FormatInt(s.cores, 10), strconv.FormatInt(s.cardMiB, 10))
+				strconv.FormatInt(s.memoryMiB, 10), strconv.FormatInt(s.cores, 10), strconv.FormatInt(s.cardMiB, 10), s.profiles)
 		}
 		if running[s] > 0 {
 			gauge(metrics.WorkloadShares, float64(running[s]))

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
-// UsersLabels, in a list of keys, stands for all but those that Kubernetes's controllers add.
+// UsersLabels stands, in a list of keys, for all but those that Kubernetes's controllers add.
 const UsersLabels = "*"
 
 // maxUsersLabels bounds what one pod can put into Prometheus.
