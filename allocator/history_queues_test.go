@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"k8s.io/utils/ptr"
 	"pgregory.net/rapid"
 
 	"github.com/kerf-sh/kerf/allocator"
@@ -61,8 +60,8 @@ func (h *history) checkProtection(victim allocator.Pod, causes map[string]alloca
 		return
 	}
 	parent := h.queues[q.Parent]
-	require.False(h.t, ptr.Deref(cmp.Or(q.NeverEvict, parent.NeverEvict), false), "%s is never to be evicted", victim.ID)
-	require.GreaterOrEqual(h.t, h.now.Sub(victim.Started), ptr.Deref(cmp.Or(q.MinRun, parent.MinRun), 0), "the run of %s", victim.ID)
+	require.False(h.t, *cmp.Or(q.NeverEvict, parent.NeverEvict, new(false)), "%s is never to be evicted", victim.ID)
+	require.GreaterOrEqual(h.t, h.now.Sub(victim.Started), *cmp.Or(q.MinRun, parent.MinRun, new(time.Duration)), "the run of %s", victim.ID)
 	for _, quota := range q.Cards {
 		held := func(counts func(allocator.Pod) bool) float64 { return h.cardsHeld(q.Name, quota.Models[0], counts) }
 		if cause == allocator.Reclaim && q.Name != "top" && held(func(p allocator.Pod) bool { return p.ID == victim.ID }) > 0 {

@@ -118,7 +118,7 @@ func TestAPodIsEvictedOnlyOnceItHasRunItsQueuesMinimum(t *testing.T) {
 	}
 }
 
-func TestAPodsOwnMarkProtectsItOnlyWithinItsQueue(t *testing.T) {
+func TestAPodsOwnMarkStopsPreemptionOnlyWithinItsQueue(t *testing.T) {
 	w := newWorld(t, allocator.Config{}, node("n", 16))
 	w.create("marked", memory(16), on("n/0"), func(p *allocator.Pod) { p.NonPreemptible = true })
 	w.create("neighbour", memory(16), priority(10))
@@ -127,6 +127,20 @@ func TestAPodsOwnMarkProtectsItOnlyWithinItsQueue(t *testing.T) {
 	w.create("stranger", memory(16), priority(10), namespace("other"))
 	w.settle()
 	require.Equal(t, []string{"marked"}, w.evicted)
+}
+
+func TestAGuaranteeCoversMarkedPodsFirstAndNoMore(t *testing.T) {
+	for marked, kept := range map[int][]string{2: {"old-2", "old-3"}, 4: {"old-0", "old-1"}} {
+		w := fullOf(t, allocator.Queue{Name: "high", Priority: new(int32(1))}, allocator.Queue{Name: "q", Reclaimable: true, Cards: atLeast(2, "A100")})
+		for i := range marked {
+			p := w.pods[fmt.Sprint("old-", 3-i)]
+			p.NonPreemptible = true
+			w.set(p)
+		}
+		w.createMany("new", 4, memory(16), queue("high"))
+		converge(w)
+		require.Equal(t, kept, w.running("old"))
+	}
 }
 
 func TestPodsThatAQueueRefusesLowerNobodysFairShare(t *testing.T) {

@@ -53,8 +53,11 @@ func ParseOptions(annotations map[string]string) (Options, error) {
 		return text
 	}
 	options.TopologyRequired, options.TopologyPreferred = nodeLabel(AnnotationTopologyRequired), nodeLabel(AnnotationTopologyPreferred)
-	_, notBoolean := ParseMovable(annotations)
-	if err := errors.Join(append(faults, notBoolean)...); err != nil {
+	strict, badStrict := parseBool(annotations, AnnotationStrictCores)
+	options.StrictCores = strict != nil && *strict
+	_, badMovable := ParseMovable(annotations)
+	_, badPreemptible := Preemptible(annotations)
+	if err := errors.Join(append(faults, badStrict, badMovable, badPreemptible)...); err != nil {
 		return Options{}, err
 	}
 	if options.Policy != "" && !slices.Contains(Policies(), options.Policy) {
@@ -70,12 +73,18 @@ func ParseOptions(annotations map[string]string) (Options, error) {
 		}
 		options.MinMember = members
 	}
-	if text, ok := annotations[AnnotationStrictCores]; ok {
-		strict, err := strconv.ParseBool(strings.TrimSpace(text))
-		if err != nil {
-			return Options{}, fmt.Errorf(`annotation %s is %q: write "true" or "false"`, AnnotationStrictCores, text)
-		}
-		options.StrictCores = strict
-	}
 	return options, nil
+}
+
+// parseBool returns nil for an annotation that is absent.
+func parseBool(annotations map[string]string, key string) (*bool, error) {
+	text, ok := annotations[key]
+	if !ok {
+		return nil, nil
+	}
+	value, err := strconv.ParseBool(strings.TrimSpace(text))
+	if err != nil {
+		return nil, fmt.Errorf(`annotation %s is %.80q: write "true" or "false"`, key, text)
+	}
+	return &value, nil
 }

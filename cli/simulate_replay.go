@@ -51,6 +51,7 @@ JOBS.csv has the columns timestamp,duration,num_gpus,cluster, and may have prior
 	flags.IntVar(&options.Days, "days", 0, "end after so many days; 0 ends with the last submission")
 	flags.BoolVar(&options.Reclaimable, "reclaimable", true, "whether the tenants' queues are")
 	flags.DurationVar(&options.ReclaimPatience, "reclaim-patience", allocator.DefaultReclaimPatience, "as the scheduler's flag")
+	flags.DurationVar(&options.FairShareHalfLife, "fair-share-half-life", 0, "as the scheduler's flag")
 	flags.IntVar(&options.RackNodes, "rack-nodes", 0, "put so many nodes in each rack, in the order of their file")
 	flags.StringVar(&options.Topology, "topology", "none", "what each gang asks of racks: none, preferred or required")
 	flags.IntVar(&options.Moves.MovableCards, "movable-cards", 0, "let the jobs of at most so many cards be moved")
@@ -61,7 +62,10 @@ JOBS.csv has the columns timestamp,duration,num_gpus,cluster, and may have prior
 	for _, name := range []string{"placements", "mig", "mig-layout"} {
 		cmd.MarkFlagsMutuallyExclusive("jobs", name)
 	}
-	for _, name := range []string{"jobs", "from", "days", "reclaimable", "reclaim-patience", "rack-nodes", "topology", "movable-cards", "resume-moved", "consolidate-after", "max-moves-per-hour"} {
+	for _, name := range []string{
+		"jobs", "from", "days", "reclaimable", "reclaim-patience", "fair-share-half-life", "rack-nodes", "topology",
+		"movable-cards", "resume-moved", "consolidate-after", "max-moves-per-hour",
+	} {
 		cmd.MarkFlagsMutuallyExclusive("pods", name)
 	}
 	return cmd
@@ -72,8 +76,8 @@ func (s *simulateCommand) replayJobs(cmd *cobra.Command, file, from string, opti
 	if cards := options.Moves.MovableCards; cards < 0 || cards == 0 && slices.ContainsFunc([]string{"resume-moved", "consolidate-after", "max-moves-per-hour"}, cmd.Flags().Changed) {
 		err = errors.Join(err, errors.New("--movable-cards must be above zero for any job to be moved"))
 	}
-	if options.ReclaimPatience < 0 {
-		err = errors.Join(err, errors.New("--reclaim-patience must not be negative"))
+	if min(options.ReclaimPatience, options.FairShareHalfLife) < 0 {
+		err = errors.Join(err, errors.New("--reclaim-patience and --fair-share-half-life must not be negative"))
 	}
 	if !slices.Contains(simulate.Topologies(), options.Topology) {
 		err = errors.Join(err, fmt.Errorf("--topology: %w", spelling.Unknown("topology", options.Topology, simulate.Topologies())))

@@ -38,6 +38,7 @@ type Options struct {
 	implicitQueues    bool
 	gangRepairTimeout time.Duration
 	reclaimPatience   time.Duration
+	fairShareHalfLife time.Duration
 	localityLabels    []string
 
 	evictForDriverUpgrades bool
@@ -65,6 +66,7 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.implicitQueues, "implicit-queues", true, "let a namespace without a queue be one of its own")
 	flags.DurationVar(&o.gangRepairTimeout, "gang-repair-timeout", allocator.DefaultGangRepairTimeout, "how long a gang may stay below its minimum before its members are evicted")
 	flags.DurationVar(&o.reclaimPatience, "reclaim-patience", allocator.DefaultReclaimPatience, "the longest that a queue below its fair share waits before work of any age is evicted for it; 0 evicts at once")
+	flags.DurationVar(&o.fairShareHalfLife, "fair-share-half-life", 0, "count past use in fair shares, at half its weight after so long, such as 168h; 0 counts none")
 	flags.StringSliceVar(&o.localityLabels, "locality-labels", translate.DefaultLocalityLabels(), "node labels by which near measures distance, smallest place first")
 	flags.BoolVar(&o.evictForDriverUpgrades, "evict-for-driver-upgrades", true, "evict a node's pods with cards when the GPU Operator upgrades its driver")
 	o.tenants.AddFlags(flags)
@@ -90,6 +92,9 @@ func (o *Options) validate() error {
 	}
 	if o.reclaimPatience < 0 {
 		problems = append(problems, errors.New("--reclaim-patience must not be negative"))
+	}
+	if o.fairShareHalfLife < 0 {
+		problems = append(problems, errors.New("--fair-share-half-life must not be negative"))
 	}
 	if err := grants.CheckLabels(o.billLabels); err != nil {
 		problems = append(problems, fmt.Errorf("--bill-labels: %w", err))

@@ -65,13 +65,13 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 			Moves:  options.moves,
 			Policy: options.policy, DRFFirst: options.jobOrder == drfFirst,
 			ForbidImplicitQueues: !options.implicitQueues, GangRepairTimeout: options.gangRepairTimeout,
-			ReclaimPatience: translate.ReclaimPatience(options.reclaimPatience),
+			ReclaimPatience: translate.ReclaimPatience(options.reclaimPatience), FairShareHalfLife: options.fairShareHalfLife,
 		},
 	})
 	if err != nil {
 		return err
 	}
-	options.admission.CheckDevices, options.admission.Nodes = scheduling.CheckDevices, scheduling.Nodes
+	options.admission.CheckDevices, options.admission.Nodes, options.admission.WarnOfQueue = scheduling.CheckDevices, scheduling.Nodes, scheduling.WarnOfQueue
 	if err := errors.Join(
 		mgr.Add(runnable{run: scheduling.Watch}),
 		mgr.Add(runnable{run: scheduling.Lead, leaderOnly: true}),

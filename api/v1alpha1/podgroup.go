@@ -46,6 +46,8 @@ type PodGroupSpec struct {
 	Queue string `json:"queue,omitempty"`
 	// PriorityClassName gives the group's priority. Without it the group has its members' highest.
 	PriorityClassName string `json:"priorityClassName,omitempty"`
+	// Preemptible, when false, gives every member the effect of the annotation kerf.sh/preemptible: "false".
+	Preemptible *bool `json:"preemptible,omitempty"`
 	// MaxPendingSeconds fails the group if it has not started this long after its first member began to wait.
 	// +kubebuilder:validation:Minimum=1
 	MaxPendingSeconds int32             `json:"maxPendingSeconds,omitempty"`

@@ -283,6 +283,11 @@ func (in *PodGroupSpec) DeepCopyInto(out *PodGroupSpec) {
 			(*out)[key] = val.DeepCopy()
 		}
 	}
+	if in.Preemptible != nil {
+		in, out := &in.Preemptible, &out.Preemptible
+		*out = new(bool)
+		**out = **in
+	}
 	if in.SchedulingPolicy != nil {
 		in, out := &in.SchedulingPolicy, &out.SchedulingPolicy
 		*out = new(SchedulingPolicy)

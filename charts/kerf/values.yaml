@@ -41,6 +41,8 @@ scheduler:
   # Move all pods off a node that has less than this percentage of its cards granted, and keep it empty for so long. 0 empties none.
   emptyNodesBelow: 0
   keepEmptyFor: 30m
+  # Counts past use in fair shares, at half its weight after so long, such as 168h. 0s counts none.
+  fairShareHalfLife: 0s
   # Whether to evict a node's pods with cards when the GPU Operator upgrades its driver.
   evictForDriverUpgrades: true
   # The pod labels by which `kerf usage` can group. "*" is all but those that Kubernetes's controllers add.

@@ -23,8 +23,6 @@ const (
 	kaiQueue     = kaiPrefix + "queue"
 	kaiRequired  = kaiPrefix + "topology-required-placement"
 	kaiPreferred = kaiPrefix + "topology-preferred-placement"
-
-	kaiEviction = "priorities, disruption budgets and a Queue's guarantee decide what is evicted"
 )
 
 const kaiWholeCards corev1.ResourceName = "nvidia.com/gpu"
@@ -38,7 +36,8 @@ func (o Options) kai() translator {
 		translate: func(t *translation) {
 			o.kaiShares(t)
 			t.kaiGang()
-			t.unhonoured(map[string]string{kaiPrefix + "preemptibility": kaiEviction, "mps": "containers on one card take turns"})
+			t.preemptible(kaiPreemptibility)
+			t.unhonoured(map[string]string{"mps": "containers on one card take turns"})
 			t.unread(kaiPrefix)
 		},
 	}

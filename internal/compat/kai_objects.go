@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -38,13 +40,13 @@ func (g *Group) readKAI(object *unstructured.Unstructured) error {
 		"parallelism", "completions", "backoffLimit", "markUnschedulable", "schedulingBackoff"); err != nil {
 		return err
 	}
-	if spec.Preemptibility == "non-preemptible" {
-		g.warn("spec.preemptibility is not honoured: %s", kaiEviction)
-	}
 	if len(spec.SubGroups) > maxRoles {
 		return fmt.Errorf("spec.subGroups has %d; the limit is %d", len(spec.SubGroups), maxRoles)
 	}
 	g.Spec = v1alpha1.PodGroupSpec{Queue: Name(spec.Queue), PriorityClassName: spec.PriorityClassName, Topology: spec.TopologyConstraint.topology()}
+	if !g.readPreemptible("spec.preemptibility", spec.Preemptibility) {
+		g.Spec.Preemptible = new(false)
+	}
 	for _, sub := range spec.SubGroups {
 		if sub.Parent != "" || sub.Name == "" || sub.MinMember < 0 {
 			return errors.New("spec.subGroups cannot be honoured unless each has a name and no parent: Kerf's task groups do not nest")
@@ -62,14 +64,18 @@ func (o Options) kaiQueue(object *unstructured.Unstructured) (Queue, error) {
 	var spec struct {
 		ParentQueue string
 		Resources   struct{ GPU, CPU, Memory kaiAmount }
+		kaiProtection
 	}
 	queue := Queue{Name: Name(object.GetName())}
-	if err := queue.readSpec(object, &spec, "displayName", "parentQueue", "resources"); err != nil {
+	if err := queue.readSpec(object, &spec, "displayName", "parentQueue", "resources", "priority", "preemptMinRuntime", "reclaimMinRuntime"); err != nil {
 		return Queue{}, err
 	}
 	gpu := spec.Resources.GPU
 	queue.Spec = v1alpha1.QueueSpec{
 		Parent: Name(spec.ParentQueue), Weight: int32(min(max(math.Round(gpu.OverQuotaWeight), 1), math.MaxInt32)), Reclaimable: new(gpu.Quota >= 0),
+	}
+	if err := queue.protect(spec.kaiProtection); err != nil {
+		return Queue{}, err
 	}
 	if gpu.OverQuotaWeight != 0 && gpu.OverQuotaWeight != float64(queue.Spec.Weight) {
 		queue.warn("spec.resources.gpu.overQuotaWeight becomes %d, since a weight is a whole number", queue.Spec.Weight)
@@ -90,6 +96,37 @@ func (o Options) kaiQueue(object *unstructured.Unstructured) (Queue, error) {
 		queue.warn("spec.resources.gpu does not count the pods that ask by %s: give the size of a card in --compat-kai-card-memory", kaiMemory)
 	}
 	return queue, queue.Spec.Validate()
+}
+
+// kaiDefaultPriority is what Kerf calls 0.
+const kaiDefaultPriority = 100
+
+type kaiProtection struct {
+	Priority                             *int32
+	PreemptMinRuntime, ReclaimMinRuntime string
+}
+
+func (q *Queue) protect(p kaiProtection) error {
+	if p.Priority != nil && *p.Priority != kaiDefaultPriority {
+		if q.Spec.Priority = new(max(*p.Priority, math.MinInt32+kaiDefaultPriority) - kaiDefaultPriority); q.Spec.Parent != "" {
+			q.warn("spec.priority ranks the queue against all others, and not only against its siblings")
+		}
+	}
+	var times []time.Duration
+	for _, text := range []string{p.PreemptMinRuntime, p.ReclaimMinRuntime} {
+		if duration, err := time.ParseDuration(text); err == nil && duration >= 0 {
+			times = append(times, duration)
+		} else if text != "" {
+			return fmt.Errorf("a minimum run time is %.40q: write a duration like 10m", text)
+		}
+	}
+	if len(times) > 0 {
+		longest := slices.Max(times)
+		if q.Spec.MinRunSeconds = new(int32(min(math.Ceil(longest.Seconds()), math.MaxInt32))); longest > 0 && (len(times) == 1 || times[0] != times[1]) {
+			q.warn("a minimum run time of %s holds against preemption and reclaim alike", longest)
+		}
+	}
+	return nil
 }
 
 // whole rounds, and caps what no cluster has.

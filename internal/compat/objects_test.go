@@ -94,13 +94,13 @@ func TestAnAbsurdAmountIsRefusedBeforeItIsParsed(t *testing.T) {
 
 func TestAVolcanoQueuesMemoryBecomesBytes(t *testing.T) {
 	options := withFlags(t, "--compat=volcano", "--compat-volcano-memory-factor=2")
-	queue, err := options.Queue(object(t, compat.VolcanoAPI, `weight: 2, parent: research, priority: 5,
+	queue, err := options.Queue(object(t, compat.VolcanoAPI, `weight: 2, parent: research, priority: 5, extendClusters: [{name: far}],
 		capability: {cpu: 8, volcano.sh/vgpu-memory: 1048576, nvidia.com/gpu: 1}, guarantee: {resource: {volcano.sh/vgpu-memory: 160Gi}}`))
 	require.NoError(t, err)
-	assertSpec(t, "weight: 2, parent: research, reclaimable: true, reclaimableFor: Guarantee, "+
+	assertSpec(t, "weight: 2, parent: research, priority: 5, reclaimable: true, reclaimableFor: Guarantee, "+
 		"limit: {cpu: '8', kerf.sh/vgpu-memory: 2Ti, nvidia.com/gpu: '1'}, guarantee: {kerf.sh/vgpu-memory: 160Gi}", queue.Spec)
 	require.Len(t, queue.Warnings, 1)
-	assert.Contains(t, queue.Warnings[0], "spec.priority")
+	assert.Contains(t, queue.Warnings[0], "spec.extendClusters")
 	assertSpec(t, "cpu: '8', nvidia.com/gpu: '1', volcano.sh/vgpu-memory: '1048576'", options.VolcanoTotals(queue.Spec.Limit))
 }
 
@@ -243,4 +243,22 @@ func FuzzName(f *testing.F) {
 			require.NotEqual(t, name, compat.Name(foreign+"x"))
 		}
 	})
+}
+
+func TestTheDialectsProtectionCarriesOver(t *testing.T) {
+	const unlimited = "resources: {gpu: {limit: -1}, cpu: {limit: -1}, memory: {limit: -1}}, "
+	for spec, want := range map[string]string{
+		"priority: 100": "",
+		"priority: 150, preemptMinRuntime: 90s, reclaimMinRuntime: 10m": ", priority: 50, minRunSeconds: 600",
+	} {
+		queue, err := all().Queue(object(t, compat.KAIAPI, unlimited+spec))
+		require.NoError(t, err)
+		assertSpec(t, "weight: 1, reclaimable: true"+want, queue.Spec)
+	}
+	_, err := all().Queue(object(t, compat.KAIAPI, "reclaimMinRuntime: soon"))
+	assert.ErrorContains(t, err, "write a duration")
+
+	group, err := all().Group(object(t, compat.KAIAPI, "minMember: 1, preemptibility: non-preemptible"))
+	require.NoError(t, err)
+	assertSpec(t, "minMember: 1, preemptible: false", group.Spec)
 }

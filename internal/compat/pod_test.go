@@ -167,7 +167,8 @@ func TestNoSettingIsDroppedInSilence(t *testing.T) {
 		{"", hamiCard + ", nvidia.com/priority: 0", "nvidia.com/priority is not honoured"},
 		{"", "volcano.sh/vgpu-cores: 30", "gets no card, as under Volcano"},
 		{"annotations: {volcano.sh/vgpu-podgroup-policy: spread}", volcanoCard, "volcano.sh/vgpu-podgroup-policy is not honoured"},
-		{"labels: {volcano.sh/preemptable: 'false'}", volcanoCard, "volcano.sh/preemptable is not honoured"},
+		{"labels: {volcano.sh/preemptable: 'false'}", volcanoCard, "only within its Queue's guarantee"},
+		{"labels: {volcano.sh/preemptable: maybe}", volcanoCard, "volcano.sh/preemptable is not honoured"},
 		{"annotations: {hami.io/gpu-scheduler-policy: 'binpack,mutex'}", hamiCard, "mutex is not honoured"},
 		{"annotations: {hami.io/gpu-scheduler-policy: spread, hami.io/node-scheduler-policy: binpack}", hamiCard, "node-scheduler-policy: binpack is not honoured"},
 		{"annotations: {hami.io/gpu-schedular-policy: spread}", hamiCard, "hami.io/gpu-schedular-policy is not honoured"},
@@ -270,4 +271,18 @@ func TestAFloodOfForeignSettingsGetsAShortAnswer(t *testing.T) {
 	_, err = all().Pod(pod(t, "annotations: {hami.io/gpu-scheduler-policy: '"+strings.Repeat("x,", 1000)+"'}", hamiCard, ""), nil)
 	require.ErrorContains(t, err, `unknown policy "x"`)
 	assert.Less(t, strings.Count(err.Error(), "\n"), 50)
+}
+
+func TestEachDialectCanAskThatAPodNotBePreempted(t *testing.T) {
+	for metadata, scheduler := range map[string]string{
+		"labels: {volcano.sh/preemptable: 'false'}":                    "volcano",
+		"labels: {kai.scheduler/preemptibility: non-preemptible}":      "kai-scheduler",
+		"annotations: {yunikorn.apache.org/allow-preemption: 'False'}": "yunikorn",
+	} {
+		marked := pod(t, metadata, "cpu: 1", "schedulerName: "+scheduler)
+		assert.True(t, all().NonPreemptible(marked), metadata)
+		assert.False(t, compat.Options{}.NonPreemptible(marked), metadata)
+		translate(t, all(), marked)
+		assert.Equal(t, "false", marked.Annotations[api.AnnotationPreemptible], metadata)
+	}
 }

@@ -37,6 +37,7 @@ func (o Options) volcano() translator {
 		},
 		translate: func(t *translation) {
 			t.volcanoGang()
+			t.preemptible(volcanoPreemptable)
 			o.volcanoTopology(t)
 			t.unhonoured(volcanoUnhonoured())
 			t.unread("scheduling.volcano.sh/")
@@ -112,8 +113,7 @@ func volcanoUnhonoured() map[string]string {
 		"volcano.sh/vgpu-podgroup-policy":           "members may share a card; kerf.sh/policy: idle-first makes that rare",
 		"scheduling.volcano.sh/group-min-resources": "give the pods a PodGroup with minResources",
 		"volcano.sh/sla-waiting-time":               "Kerf reserves room for any group that waits",
-		"volcano.sh/preemptable":                    eviction,
-		"volcano.sh/cooldown-time":                  eviction,
+		"volcano.sh/cooldown-time":                  "give its Queue minRunSeconds",
 		"volcano.sh/revocable-zone":                 eviction,
 		"volcano.sh/jdb-min-available":              eviction,
 		"volcano.sh/jdb-max-unavailable":            eviction,

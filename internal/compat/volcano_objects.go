@@ -49,6 +49,9 @@ func (o Options) readVolcanoGroup(g *Group, object *unstructured.Unstructured) e
 		return fmt.Errorf("spec.minTaskMember has %d roles; the limit is %d", len(g.Spec.TaskGroups), maxRoles)
 	}
 	o.setMinResources(g, object.GetNamespace(), spec.MinResources)
+	if !g.readPreemptible(volcanoPreemptable, firstOf(object.GetAnnotations()[volcanoPreemptable], object.GetLabels()[volcanoPreemptable])) {
+		g.Spec.Preemptible = new(false)
+	}
 
 	annotations := &translation{pod: &corev1.Pod{}, inherited: object.GetAnnotations()}
 	annotations.unhonoured(volcanoUnhonoured())
@@ -74,7 +77,7 @@ func (o Options) Queue(object *unstructured.Unstructured) (Queue, error) {
 		return o.kaiQueue(object)
 	}
 	var spec struct {
-		Weight                  int32
+		Weight, Priority        int32
 		Capability, Deserved    corev1.ResourceList
 		Guarantee               struct{ Resource corev1.ResourceList }
 		Parent, DequeueStrategy string
@@ -82,12 +85,15 @@ func (o Options) Queue(object *unstructured.Unstructured) (Queue, error) {
 		Affinity                struct{ NodeGroupAffinity, NodeGroupAntiAffinity nodeGroups }
 	}
 	queue := Queue{Name: Name(object.GetName())}
-	if err := queue.readSpec(object, &spec, "weight", "capability", "deserved", "guarantee", "parent", "reclaimable", "dequeueStrategy", "affinity"); err != nil {
+	if err := queue.readSpec(object, &spec, "weight", "priority", "capability", "deserved", "guarantee", "parent", "reclaimable", "dequeueStrategy", "affinity"); err != nil {
 		return Queue{}, err
 	}
 	queue.Spec = o.VolcanoDefaultQueueSpec()
 	queue.Spec.Weight, queue.Spec.Reclaimable = max(spec.Weight, 1), new(spec.Reclaimable == nil || *spec.Reclaimable)
 	queue.Spec.Guarantee, queue.Spec.Limit = o.guarantee(&queue, "spec.guarantee.resource", spec.Guarantee.Resource), o.limit(&queue, "spec.capability", spec.Capability)
+	if spec.Priority != 0 {
+		queue.Spec.Priority = &spec.Priority
+	}
 	queue.guaranteeAlso(o.guarantee(&queue, "spec.deserved", spec.Deserved))
 	queue.keepTo(spec.Affinity.NodeGroupAffinity, corev1.NodeSelectorOpIn)
 	queue.keepTo(spec.Affinity.NodeGroupAntiAffinity, corev1.NodeSelectorOpNotIn)

@@ -39,7 +39,7 @@ func (o Options) yunikorn() translator {
 func (o Options) translateYuniKorn(t *translation) {
 	app := t.ranked("application id", yunikornApp, "applicationId")
 	t.setLabel(api.LabelQueue, yunikornQueueName(t.ranked("queue", yunikornQueue, "queue")), yunikornQueue)
-	t.unhonoured(map[string]string{yunikornPrefix + "allow-preemption": "priorities and disruption budgets decide what is evicted"})
+	t.preemptible(yunikornAllowPreemption)
 
 	defined, named := t.annotation(yunikornRoles) != "", t.annotation(yunikornRole) != ""
 	if t.annotation(yunikornParameters) != "" && !defined && !named {

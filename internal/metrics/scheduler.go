@@ -42,6 +42,16 @@ var (
 		"The queue's guarantee, as a fraction of the cluster's resource.", []string{"queue", "resource"}}
 	QueueLimit = Definition{"kerf_queue_limit_ratio", Gauge,
 		"The queue's limit, as a fraction of the cluster's resource.", []string{"queue", "resource"}}
+	QueuePastShare = Definition{"kerf_queue_past_share_ratio", Gauge,
+		"The queue's dominant share as a mean over time; 0 without --fair-share-half-life.", []string{"queue"}}
+	QueueCardsGranted = Definition{"kerf_queue_granted_cards", Gauge,
+		"How many cards the queue holds of the models in one of its quotas.", []string{"queue", "models"}}
+	QueueCardsGuarantee = Definition{"kerf_queue_guarantee_cards", Gauge,
+		"The queue's guarantee of those models.", []string{"queue", "models"}}
+	QueueCardsLimit = Definition{"kerf_queue_limit_cards", Gauge,
+		"The queue's limit on those models.", []string{"queue", "models"}}
+	QueueNotCovered = Definition{"kerf_queue_quota_not_covered", Gauge,
+		"1 for a queue whose guarantee cannot be kept beside the others, or whose quota names a model that no card is; absent otherwise.", []string{"queue"}}
 	QueuePendingPods = Definition{"kerf_queue_pending_pods", Gauge,
 		"Pods that wait in the queue or below it.", []string{"queue"}}
 )
@@ -51,5 +61,6 @@ func Scheduler() []Definition {
 	return []Definition{
 		Leader, PendingPods, Binds, SchedulingLatency, BindLatency, RoundDuration, GangWait, OldestGangWait, Evictions, LostTime, FragmentedMemory,
 		KeptMemory, IdlePods, Moves, EmptiedNodes, QueueShare, QueueFairShare, QueueGranted, QueueGuarantee, QueueLimit, QueuePendingPods,
+		QueuePastShare, QueueCardsGranted, QueueCardsGuarantee, QueueCardsLimit, QueueNotCovered,
 	}
 }

@@ -33,7 +33,7 @@ func Group(object *v1alpha1.PodGroup, class *schedulingv1.PriorityClass) allocat
 		group.Problem = err.Error()
 		return group
 	}
-	group.MinMember, group.Queue = spec.Minimum(), spec.Queue
+	group.MinMember, group.Queue, group.NonPreemptible = spec.Minimum(), spec.Queue, !ptr.Deref(spec.Preemptible, true)
 	group.Topology = allocator.Topology(ptr.Deref(spec.Topology, v1alpha1.Topology{}))
 	group.MinResources = Resources(spec.MinResources)
 	group.Patience.MaxPending = time.Duration(spec.MaxPendingSeconds) * time.Second

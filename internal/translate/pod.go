@@ -114,6 +114,7 @@ func Bound(pod *corev1.Pod, dialects compat.Options) (spec allocator.Pod, queued
 		requests, _ := api.ParseRequests(pod) // They were sound when the pod was placed.
 		spec.Asks = asks(requests)
 	}
+	spec.NonPreemptible = spec.NonPreemptible || dialects.NonPreemptible(pod)
 	if spec.Queue = grant.Queue; grant.Queue == "" {
 		readLabels(&spec, pod)
 	}
@@ -155,6 +156,8 @@ func common(pod *corev1.Pod) allocator.Pod {
 		UseStatusResources: bound, InPlacePodLevelResourcesVerticalScalingEnabled: bound,
 	}))
 	spec.Host.Pods = 1
+	preemptible, _ := api.Preemptible(pod.Annotations) // ParseOptions reports a wrong value.
+	spec.NonPreemptible = !preemptible
 	spec.MIG, _ = api.WantsMIG(pod.Annotations) // ParseRequests reports a wrong value.
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
 		spec.Run = string(owner.UID)

@@ -26,10 +26,16 @@ func queues() section {
 		list("Queues", "Fractions of the cluster. Granted, guarantee and limit are of the chosen resource.", []string{"queue"},
 			column{"Dominant share", ratio, `kerf_queue_dominant_share_ratio` + chosenQueues},
 			column{"Fair share", ratio, `kerf_queue_fair_share_ratio` + chosenQueues},
+			column{"Past share", ratio, `kerf_queue_past_share_ratio` + chosenQueues},
 			column{"Granted", ratio, `kerf_queue_granted_ratio` + chosenResource},
 			column{"Guarantee", ratio, `kerf_queue_guarantee_ratio` + chosenResource},
 			column{"Limit", ratio, `kerf_queue_limit_ratio` + chosenResource},
 			column{"Waiting pods", count, `kerf_queue_pending_pods` + chosenQueues}),
+	}, {
+		list("Quotas by model", "In cards: the larger of their memory and their cores.", []string{"queue", "models"},
+			column{"Granted", count, `kerf_queue_granted_cards` + chosenQueues},
+			column{"Guarantee", count, `kerf_queue_guarantee_cards` + chosenQueues},
+			column{"Limit", count, `kerf_queue_limit_cards` + chosenQueues}),
 	}, {
 		graph("Share against fair share", "A queue below its dashed line is served first.", ratio,
 			solid("{{queue}}", `max by (queue) (kerf_queue_dominant_share_ratio`+chosenQueues+`)`),

@@ -60,9 +60,9 @@ func TestKubeflowsVolcanoGangGoesFromPendingToRunning(t *testing.T) {
 
 func TestAVolcanoQueuesCapabilityHoldsPodsAndGroups(t *testing.T) {
 	m := newTeam(t)
-	queue := m.Make(volcanoObject("Queue", m.Namespace, "capability: {volcano.sh/vgpu-memory: 4096}, priority: 3"))
-	assert.Contains(t, m.Warnings(), "spec.priority is not honoured")
-	m.awaitEvent(queue, "spec.priority is not honoured")
+	queue := m.Make(volcanoObject("Queue", m.Namespace, "capability: {volcano.sh/vgpu-memory: 4096}, dequeueStrategy: fifo"))
+	assert.Contains(t, m.Warnings(), "fifo is not honoured")
+	m.awaitEvent(queue, "fifo is not honoured")
 
 	inQueue := "annotations: {scheduling.volcano.sh/queue-name: " + m.Namespace + "}"
 	m.awaitGrant(m.pod(inQueue, "volcano.sh/vgpu-number: 2, volcano.sh/vgpu-memory: 2048", "schedulerName: volcano").Name)

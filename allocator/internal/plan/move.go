@@ -40,7 +40,7 @@ func (p *Planner) newMoving() moving {
 func (m *moving) mayMove(p *state.Pod) bool {
 	now := m.cluster.Now
 	// The caller has yet to hear of a pod that was placed in this round.
-	if !p.Movable() || !p.Evictable() || p.Spec.NonPreemptible || p.Spec.Node == "" && !p.Started.Before(now) || p.BreaksGang() && !p.IsWholeGang() {
+	if !p.Movable() || !p.Evictable() || p.NonPreemptible || p.Spec.Node == "" && !p.Started.Before(now) || p.BreaksGang() && !p.IsWholeGang() {
 		return false
 	}
 	if last := m.cluster.LastMove(p); last != nil && !m.blocker.past(last.At.Add(state.MoveWindow), now) {

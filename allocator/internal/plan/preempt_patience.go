@@ -39,7 +39,7 @@ func (s *Search) youngSince() time.Time {
 // outOfPatience is true a little early, so that the victims have left in time. If it is not, the job will be tried again when it is.
 func (p *preemption) outOfPatience() bool {
 	patience := p.search.planner.ReclaimPatience
-	at := p.search.owedSince().Add(patience - min(patience/20, 10*time.Minute))
+	at := p.search.owedSince().Add(patience - min(patience/20, 10*time.Minute) + p.search.job.Lead.Queue.ExtraPatience())
 	if p.past(at) {
 		return true
 	}

@@ -70,7 +70,10 @@ func (p *preemption) mayEvict(pod *state.Pod, lost *loss) bool {
 	if p.search.ledger.Budget.Spend(1); lost == nil {
 		lost = &loss{pod.Cost, pod.Cards, p.guarantorAgainst(pod)}
 	}
-	transfer := quota.Transfer{Taker: lead.Queue, Giver: pod.Queue, Gained: p.remainingCost(), Lost: lost.totals, LostCards: lost.cards, Guarantor: lost.guarantor}
+	transfer := quota.Transfer{
+		Taker: lead.Queue, Giver: pod.Queue, Gained: p.remainingCost(),
+		Lost: lost.totals, LostCards: lost.cards, Guarantor: lost.guarantor, NonPreemptible: pod.NonPreemptible,
+	}
 	grounds := transfer.Grounds()
 	if grounds == quota.NoGrounds || grounds == quota.ForFairShare && !p.worthReclaiming(pod, &transfer) || !p.ranLongEnough(pod) {
 		return false
@@ -98,7 +101,7 @@ func (p *preemption) guarantorAgainst(pod *state.Pod) *quota.Queue {
 
 func (p *preemption) mayPreempt(pod *state.Pod) bool {
 	lead := p.search.job.Lead
-	if pod.Spec.NonPreemptible && pod.Queue == lead.Queue {
+	if pod.NonPreemptible && pod.Queue == lead.Queue {
 		return false
 	}
 	if lead.Eviction < state.MayPreempt || pod.Priority != lead.Priority {

@@ -27,8 +27,8 @@ type CardAccount struct {
 	CardQuota
 	Usage
 	Queue *Queue
-	// covered remembers the verdict on each model.
-	covered map[string]bool
+	// verdicts remembers Covers.
+	verdicts map[string]bool
 }
 
 // Name is what messages call its models.
@@ -36,10 +36,10 @@ func (a *CardAccount) Name() string { return strings.Join(a.Models, " or ") }
 
 // Covers reports whether the model counts against the account.
 func (a *CardAccount) Covers(model string) bool {
-	covered, known := a.covered[model]
+	covered, known := a.verdicts[model]
 	if !known {
 		covered = (&device.Selector{Models: a.Models}).Allows(model, "")
-		a.covered[model] = covered
+		a.verdicts[model] = covered
 	}
 	return covered
 }
@@ -80,9 +80,9 @@ func (a *CardAccount) guarantees(more ledger.Totals) bool {
 }
 
 // protects goes by the larger of memory and cores, or a few pods with small shares of cores would protect any amount of memory.
-func (a *CardAccount) protects(lost ledger.Totals) bool {
+func (a *CardAccount) protects(held, lost ledger.Totals) bool {
 	guarantee := a.Guarantee * ledger.OneCard
-	return guarantee > 0 && size(lost) > 0 && (size(a.Staying) <= guarantee+rounding || size(a.Staying.Minus(lost)) < guarantee-rounding)
+	return guarantee > 0 && size(lost) > 0 && (size(held) <= guarantee+rounding || size(held.Minus(lost)) < guarantee-rounding)
 }
 
 // belowGuarantee needs a pod that waits for such a card, or a guarantee of one model would put the queue first for all.
@@ -104,7 +104,7 @@ func (q *Queue) CardQuotas() []*CardAccount {
 func (q *Queue) openCardAccounts() {
 	q.cards = nil
 	for _, quota := range q.Spec.Cards {
-		q.cards = append(q.cards, &CardAccount{CardQuota: quota, Queue: q, covered: map[string]bool{}})
+		q.cards = append(q.cards, &CardAccount{CardQuota: quota, Queue: q, verdicts: map[string]bool{}})
 	}
 }
 

@@ -17,15 +17,12 @@ func (q *Queue) WeightedShare(more ledger.Totals) float64 {
 	return q.tree.DominantShare(q.settled().Plus(more)) / float64(q.weight())
 }
 
-// pastWeight is how much more past use counts than present use. The README of the replay has what others give.
-const pastWeight = 1
-
 // Standing is WeightedShare with past use added, where that counts. The lower goes first.
 func (q *Queue) Standing(more ledger.Totals) float64 {
 	if q.tree.past == nil {
 		return q.WeightedShare(more)
 	}
-	return q.WeightedShare(more) + pastWeight*q.PastShare()/float64(q.weight())
+	return q.WeightedShare(more) + q.PastShare()/float64(q.weight())
 }
 
 // FairShare is the part of the cluster that the queue's weight earns it among the queues that have pods.
@@ -98,14 +95,15 @@ func (q *Queue) guaranteedUpTo(top *Queue, more ledger.Totals) bool {
 	return false
 }
 
-// protects reports whether losing so much would leave the queue below its guarantee.
-func (q *Queue) protects(lost ledger.Totals, cards ledger.ByModel) bool {
+// protects reports whether the transfer would leave the queue below its guarantee.
+func (q *Queue) protects(t *Transfer) bool {
+	held, lost := q.covered(t), t.Lost
 	for r, guarantee := range q.Spec.Guarantee {
-		if guarantee > 0 && lost[r] > 0 && q.Staying[r]-lost[r] < guarantee {
+		if guarantee > 0 && lost[r] > 0 && held[r]-lost[r] < guarantee {
 			return true
 		}
 	}
-	return slices.ContainsFunc(q.cards, func(a *CardAccount) bool { return a.protects(a.partOf(cards)) })
+	return slices.ContainsFunc(q.cards, func(a *CardAccount) bool { return a.protects(a.covered(t), a.partOf(t.LostCards)) })
 }
 
 func (q *Queue) reclaimable() bool { return !q.Defined || q.Spec.Reclaimable }

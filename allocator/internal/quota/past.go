@@ -128,3 +128,12 @@ func (t *Tree) RestorePastUse(at time.Time, all map[string]ledger.Totals) {
 
 // PastShare is the dominant share of the queue's past use, which is none unless that counts.
 func (q *Queue) PastShare() float64 { return q.tree.DominantShare(q.past) }
+
+// ExtraPatience is how much longer a leaf waits before old work is evicted for it: a half-life if it has had its fair share
+// in the past, and nothing if it has had nothing. What it lacks meanwhile is made up to it, since that lowers its past use.
+func (q *Queue) ExtraPatience() time.Duration {
+	if q.tree.past == nil || !q.Active() {
+		return 0
+	}
+	return time.Duration(min(q.PastShare()/q.FairShare(), 1) * float64(q.tree.past.halfLife))
+}

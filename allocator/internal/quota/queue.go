@@ -85,6 +85,8 @@ type Queue struct {
 type Usage struct {
 	// Staying and Leaving are what its pods have on nodes.
 	Staying, Leaving ledger.Totals
+	// NonPreemptible is the part of Staying that guarantees cover first.
+	NonPreemptible ledger.Totals
 	// Nominated is for its preemptors, whose victims have yet to go.
 	Nominated ledger.Totals
 	// Reserved is for its jobs that wait for pods to end. It counts against limits, but toward no dominant share.
@@ -105,11 +107,20 @@ func (u *Usage) Charged(r ledger.Resource) int64 {
 func (u *Usage) add(change *Usage, sign int) {
 	for r := range u.Staying {
 		u.Staying[r] += int64(sign) * change.Staying[r]
+		u.NonPreemptible[r] += int64(sign) * change.NonPreemptible[r]
 		u.Leaving[r] += int64(sign) * change.Leaving[r]
 		u.Nominated[r] += int64(sign) * change.Nominated[r]
 		u.Reserved[r] += int64(sign) * change.Reserved[r]
 	}
 	u.Placed, u.Waiting, u.Classes = u.Placed+sign*change.Placed, u.Waiting+sign*change.Waiting, u.Classes+sign*change.Classes
+}
+
+// covered returns what a guarantee is measured against when the transfer takes some of it.
+func (u *Usage) covered(t *Transfer) ledger.Totals {
+	if t.NonPreemptible {
+		return u.NonPreemptible
+	}
+	return u.Staying
 }
 
 // settled is what the queue will have once the evictions under way are over.

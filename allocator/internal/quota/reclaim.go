@@ -11,6 +11,8 @@ type Transfer struct {
 	Taker, Giver *Queue
 	Gained, Lost ledger.Totals
 	LostCards    ledger.ByModel
+	// NonPreemptible says that the victim is.
+	NonPreemptible bool
 	// Guarantor is the queue, from the taker up, that is guaranteed the model at stake, or nil.
 	Guarantor *Queue
 }
@@ -35,7 +37,7 @@ func (t *Transfer) Grounds() Grounds {
 	taker, giver := Siblings(t.Taker, t.Giver)
 	lends, outranks := true, int64(t.Taker.protection.Priority)-int64(t.Giver.protection.Priority)
 	for q := t.Giver.Parent; q != giver.Parent; q = q.Parent {
-		if !q.reclaimable() || q.protects(t.Lost, t.LostCards) {
+		if !q.reclaimable() || q.protects(t) {
 			return NoGrounds
 		}
 		lends = lends && !q.Spec.OnlyForGuarantees

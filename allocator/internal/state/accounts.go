@@ -17,7 +17,8 @@ func (c *Cluster) enter(p *Pod, phase Phase) {
 		g.join(p)
 		c.queueReview(g)
 	}
-	p.Priority, p.Queue = p.effectivePriority(), c.acquireQueue(p, phase)
+	p.inherit()
+	p.Queue = c.acquireQueue(p, phase)
 	if p.Queue != nil && !p.Queue.Active() {
 		// One more queue has a fair share, so the others' shrink.
 		c.raise(UsageChanged)
@@ -59,11 +60,12 @@ func (c *Cluster) withdraw(p *Pod) {
 	p.Queue = nil
 }
 
-func (p *Pod) effectivePriority() int32 {
+// inherit settles what the pod's group may say in its place.
+func (p *Pod) inherit() {
+	p.Priority, p.NonPreemptible = p.Spec.Priority, p.Spec.NonPreemptible || p.Group != nil && p.Group.Spec.NonPreemptible
 	if p.Group != nil && p.Group.Spec.Priority != nil {
-		return *p.Group.Spec.Priority
+		p.Priority = *p.Group.Spec.Priority
 	}
-	return p.Spec.Priority
 }
 
 // acquireQueue returns the leaf that the pod is charged to, or nil.
@@ -146,6 +148,9 @@ func (p *Pod) usage(cost ledger.Totals) quota.Usage {
 	case Waiting:
 		return quota.Usage{Waiting: 1}
 	case Placed:
+		if p.NonPreemptible {
+			return quota.Usage{Placed: 1, Staying: cost, NonPreemptible: cost}
+		}
 		return quota.Usage{Placed: 1, Staying: cost}
 	case Leaving:
 		return quota.Usage{Leaving: cost}

@@ -126,7 +126,7 @@ func (c *Cluster) respecify(g *Group, change func()) {
 		t.Role, g.Required = role, append(g.Required, t)
 	}
 	for p := range g.members {
-		p.Priority = p.effectivePriority()
+		p.inherit()
 		c.count(p, 1)
 	}
 	for _, p := range waiting {

@@ -35,6 +35,8 @@ type Pod struct {
 	Idle, Yields bool
 	// Priority is the pod's own, or its group's.
 	Priority int32
+	// NonPreemptible is so too.
+	NonPreemptible bool
 	// Queue is a leaf, or nil for a pod of another scheduler.
 	Queue *quota.Queue
 	// Group and TaskGroup are nil for a pod on its own.

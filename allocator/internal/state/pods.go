@@ -117,7 +117,8 @@ func (p *Pod) horizonIn(phase Phase) device.Horizon {
 
 func sameMembership(a, b *PodSpec) bool {
 	return a.Group == b.Group && a.Role == b.Role && a.MinMember == b.MinMember && a.Topology == b.Topology &&
-		a.Affinity == b.Affinity && a.Priority == b.Priority && (a.MinResources == b.MinResources || reflect.DeepEqual(a.MinResources, b.MinResources))
+		a.Affinity == b.Affinity && a.Priority == b.Priority && a.NonPreemptible == b.NonPreemptible &&
+		(a.MinResources == b.MinResources || reflect.DeepEqual(a.MinResources, b.MinResources))
 }
 
 func sameClaim(a, b *ledger.Claim) bool {

@@ -58,7 +58,8 @@ type PodSpec struct {
 	Warned bool `json:",omitempty"`
 	// CardsUnknown closes the pod's node to new shares.
 	CardsUnknown bool
-	// NonPreemptible keeps it from being preempted by priority within its namespace or its Queue. It can still be reclaimed.
+	// NonPreemptible keeps it from being preempted within its own queue. Another may reclaim it only while the
+	// pods with this mark hold more than the queue's guarantee, so the mark raises no tenant's standing.
 	NonPreemptible bool `json:",omitempty"`
 	// Permanent pods, such as a DaemonSet's, are not waited for.
 	Permanent bool
@@ -101,6 +102,8 @@ type GroupSpec struct {
 	// Queue and Priority, when set, override the members' own.
 	Queue    string
 	Priority *int32
+	// NonPreemptible makes every member so.
+	NonPreemptible bool `json:",omitempty"`
 	// Eviction, when set, overrides the members' own.
 	Eviction *EvictionRight
 	Patience Patience

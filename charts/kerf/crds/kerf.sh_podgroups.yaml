@@ -97,6 +97,10 @@ spec:
                   rule: self.all(k, size(string(self[k])) <= 24)
                 - message: write each amount with no exponent
                   rule: self.all(k, !string(self[k]).matches('[eE]'))
+              preemptible:
+                description: 'Preemptible, when false, gives every member the effect
+                  of the annotation kerf.sh/preemptible: "false".'
+                type: boolean
               priorityClassName:
                 description: PriorityClassName gives the group's priority. Without
                   it the group has its members' highest.

@@ -64,6 +64,14 @@ groups:
       summary: A gang has waited for over an hour.
       description: A gang has been below its minimum for {{ $value | humanizeDuration }}. `kerf why GROUP` says what stands in its way.
 
+  - alert: KerfQuotaNotCovered
+    expr: max by (queue) (kerf_queue_quota_not_covered) == 1
+    for: 1h
+    labels: {severity: info}
+    annotations:
+      summary: A queue is promised cards that the cluster does not have.
+      description: The quota of queue {{ $labels.queue }} cannot be kept. `kubectl get queues.kerf.sh` says why.
+
   - alert: KerfSchedulerHasNoLeader
     expr: absent(kerf_scheduler_leader == 1)
     for: 3m

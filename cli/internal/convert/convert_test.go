@@ -63,12 +63,12 @@ func TestAListFromKubectlBecomesQueues(t *testing.T) {
 	converted, notes, err := run(`{"apiVersion": "v1", "kind": "List", "items": [
 {"apiVersion": "scheduling.volcano.sh/v1beta1", "kind": "Queue", "metadata": {"name": "root"}},
 {"apiVersion": "scheduling.volcano.sh/v1beta1", "kind": "Queue", "metadata": {"name": "no", "uid": "1"},
- "spec": {"parent": "root", "priority": 1}, "status": {"state": "Closed"}}]}`)
+ "spec": {"parent": "root", "dequeueStrategy": "fifo"}, "status": {"state": "Closed"}}]}`)
 	require.NoError(t, err)
 	assert.Equal(t, "apiVersion: kerf.sh/v1alpha1\nkind: Queue\nmetadata:\n  name: \"no\"\nspec:\n  weight: 1\n  limit:\n    pods: \"0\"\n  reclaimable: true\n  reclaimableFor: Guarantee\n", converted)
 	require.Len(t, notes, 3)
 	assert.Equal(t, "in.yaml:3: Queue no", notes[1].Where)
-	assert.Contains(t, notes[1].Text, "spec.priority")
+	assert.Contains(t, notes[1].Text, "spec.dequeueStrategy")
 	assert.Contains(t, notes[2].Text, "Closed")
 }
 

@@ -35,7 +35,7 @@ func (e *examination) checkResources(context.Context) string {
 		}
 		return ""
 	}
-	var invalid, orphans []string
+	var invalid, orphans, uncovered []string
 	for _, group := range e.snapshot.Groups {
 		if group.Status.Phase == v1alpha1.PhaseInvalid {
 			invalid = append(invalid, fmt.Sprintf("%s/%s (%s)", group.Namespace, group.Name, group.Status.Message))
@@ -47,6 +47,12 @@ func (e *examination) checkResources(context.Context) string {
 			orphans = append(orphans, fmt.Sprintf("%s (parent %s)", queue.Name, queue.Parent))
 		}
 	}
+	for _, queue := range e.snapshot.Queues {
+		if queue.Status.Warning != "" {
+			uncovered = append(uncovered, fmt.Sprintf("%s (%s)", queue.Name, queue.Status.Warning))
+		}
+	}
+	e.recordAll(Warning, uncovered, "Queues whose quotas cannot be kept", "Lower the guarantees, correct the models, or add cards.")
 	e.recordAll(Warning, invalid, "PodGroups that cannot be followed", "Correct them with `kubectl edit podgroup.kerf.sh`.")
 	e.recordAll(Warning, orphans, "Queues whose parents are missing or form a cycle", "Create the parent, or correct spec.parent.")
 	return fmt.Sprintf("the CRDs are installed, with %s and %s", units.Count(len(e.snapshot.Queues), "Queue"), units.Count(len(e.snapshot.Groups), "PodGroup"))

@@ -22,9 +22,10 @@ type JobOptions struct {
 	// From and Days choose the jobs by their submission, and when the replay ends. Zero is the first job, and the last.
 	From time.Time
 	Days int
-	// Reclaimable is that of every tenant's queue, and ReclaimPatience is as in allocator.Config.
-	Reclaimable     bool
-	ReclaimPatience time.Duration
+	// Reclaimable is that of every tenant's queue, and the next two are as in allocator.Config.
+	Reclaimable       bool
+	ReclaimPatience   time.Duration
+	FairShareHalfLife time.Duration
 	// RackNodes is the size of a rack, or 0 for none. Topology is one of Topologies, and is what each gang asks of racks.
 	RackNodes int
 	Topology  string
@@ -62,9 +63,9 @@ type jobReplay struct {
 	tenants         map[string]*tenant
 	// running is sorted by freesAt.
 	running []*job
-	// These are in card-seconds.
-	lost, shortfall float64
-	moves           int
+	// shortfall is in card-seconds.
+	shortfall float64
+	moves     int
 }
 
 // ReplayJobs submits each job at its time, and runs it for its duration. Each tenant is a queue of weight 1. A job that is larger
@@ -74,7 +75,9 @@ func ReplayJobs(ctx context.Context, nodes []trace.Node, list []trace.Job, optio
 	if !end.After(start) || len(list) == 0 {
 		return nil, errors.New("there is nothing to replay: no job that asks for a card was submitted in the period, or the period is empty")
 	}
-	c, err := newRackedCluster(nodes, allocator.Config{Moves: options.Moves.MoveConfig, Policy: options.Policy, ReclaimPatience: options.ReclaimPatience}, options.RackNodes)
+	c, err := newRackedCluster(nodes, allocator.Config{
+		Moves: options.Moves.MoveConfig, Policy: options.Policy, ReclaimPatience: options.ReclaimPatience, FairShareHalfLife: options.FairShareHalfLife,
+	}, options.RackNodes)
 	if err != nil {
 		return nil, err
 	}
@@ -196,7 +199,7 @@ func (r *jobReplay) leave(j *job) {
 		r.RemovePod(id)
 	}
 	if j.evicted {
-		r.lost += float64(j.Cards) * r.now.Sub(j.started).Seconds()
+		j.tenant.lost += float64(j.Cards) * r.now.Sub(j.started).Seconds()
 		r.submitJob(j)
 	} else {
 		j.tenant.wanted -= j.Cards

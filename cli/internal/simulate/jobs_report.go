@@ -18,8 +18,10 @@ type JobReport struct {
 	LostPercent   float64 `json:"lostPercent"`
 	// ShortfallPercent is what tenants wanted within their fair share, and did not have.
 	ShortfallPercent float64 `json:"shortfallPercent"`
-	Evictions        int     `json:"evictions"`
-	MostEvictions    int     `json:"mostEvictionsOfOneJob"`
+	// UnfairPercent is the useful time that tenants had above their FairPercent, and others therefore lacked.
+	UnfairPercent float64 `json:"unfairPercent"`
+	Evictions     int     `json:"evictions"`
+	MostEvictions int     `json:"mostEvictionsOfOneJob"`
 	Delays
 	Tenants []TenantReport `json:"tenants"`
 	// Gangs is set if there are racks and gangs.
@@ -48,14 +50,17 @@ type TenantReport struct {
 	Name             string  `json:"name"`
 	Jobs             int     `json:"jobs"`
 	AllocatedPercent float64 `json:"allocatedPercent"`
+	// UsefulPercent leaves out what it lost. FairPercent is its equal part of all tenants' useful time, or what it asked for if that is less.
+	UsefulPercent float64 `json:"usefulPercent"`
+	FairPercent   float64 `json:"fairPercent"`
 	Delays
 }
 
 type tenant struct {
 	// wanted counts the cards of its jobs that have not finished, and held those that they have.
 	wanted, held int
-	// allocated is in card-seconds.
-	allocated float64
+	// These are in card-seconds.
+	allocated, lost float64
 }
 
 func (r *jobReplay) advanceTo(next time.Time) {
@@ -80,7 +85,7 @@ func (r *jobReplay) report(period time.Duration) *JobReport {
 	for _, j := range r.jobs {
 		started := j.started
 		if j.evicted {
-			r.lost += float64(j.Cards) * r.now.Sub(j.started).Seconds()
+			j.tenant.lost += float64(j.Cards) * r.now.Sub(j.started).Seconds()
 		}
 		if j.evicted || started.IsZero() {
 			started = r.now
@@ -101,11 +106,14 @@ func (r *jobReplay) report(period time.Duration) *JobReport {
 	if r.options.RackNodes > 0 && len(ofGangs) > 0 {
 		report.Gangs = &GangReport{len(ofGangs), inOneRack, delaysOf(ofGangs)}
 	}
-	report.Delays, report.LostPercent, report.UsefulPercent = delaysOf(all), percent(r.lost), -percent(r.lost)
+	report.Delays = delaysOf(all)
+	fair := r.fairTimes()
 	for _, name := range slices.Sorted(maps.Keys(r.tenants)) {
 		t := r.tenants[name]
-		report.UsefulPercent += percent(t.allocated)
-		report.Tenants = append(report.Tenants, TenantReport{name, len(byTenant[t]), percent(t.allocated), delaysOf(byTenant[t])})
+		useful := t.allocated - t.lost
+		report.UsefulPercent, report.LostPercent = report.UsefulPercent+percent(useful), report.LostPercent+percent(t.lost)
+		report.UnfairPercent += percent(max(useful-fair[t], 0))
+		report.Tenants = append(report.Tenants, TenantReport{name, len(byTenant[t]), percent(t.allocated), percent(useful), percent(fair[t]), delaysOf(byTenant[t])})
 	}
 	return report
 }
@@ -125,6 +133,7 @@ func (r *JobReport) Describe(text *output.Text) {
 	text.Linef("GPU time: %.2f%% useful, %.2f%% lost to %s (at most %d of one job).", r.UsefulPercent, r.LostPercent, units.Count(r.Evictions, "eviction"), r.MostEvictions)
 	text.Linef("Delay: mean %s, median %s, 99th percentile %s.", seconds(r.MeanDelaySeconds), seconds(r.MedianDelaySeconds), seconds(r.P99DelaySeconds))
 	text.Linef("Tenants lacked %.2f%% of GPU time that they wanted within their fair share.", r.ShortfallPercent)
+	text.Linef("Over the whole period, %.2f%% of GPU time went to tenants beyond their fair part.", r.UnfairPercent)
 	if g := r.Gangs; g != nil {
 		text.Linef("Gangs: %d of %d in one rack, with a mean delay of %s.", g.InOneRack, g.Jobs, seconds(g.MeanDelaySeconds))
 	}
@@ -133,9 +142,10 @@ func (r *JobReport) Describe(text *output.Text) {
 	for _, t := range r.Tenants {
 		rows = append(rows, []output.Span{
 			{Text: t.Name}, output.Plain.Of("%d", t.Jobs), output.Plain.Of("%.2f%%", t.AllocatedPercent),
+			output.Plain.Of("%.2f%%", t.UsefulPercent), output.Plain.Of("%.2f%%", t.FairPercent),
 			output.Plain.Of("%s", seconds(t.MeanDelaySeconds)), output.Plain.Of("%s", seconds(t.P99DelaySeconds)),
 		})
 	}
 	text.Line()
-	text.Table([]string{"TENANT", "JOBS", "GPU TIME", "MEAN DELAY", "99TH PERCENTILE"}, rows)
+	text.Table([]string{"TENANT", "JOBS", "GPU TIME", "USEFUL", "FAIR", "MEAN DELAY", "99TH PERCENTILE"}, rows)
 }

@@ -49,8 +49,9 @@ type Options struct {
 	// Kueue is that of surroundings.Reader. It needs Nodes, which lists them from a cache.
 	Kueue bool
 	Nodes func() []*corev1.Node
-	// CheckDevices is that of review.Reviewer.
+	// CheckDevices and WarnOfQueue are those of review.Reviewer.
 	CheckDevices func(*resourceapi.ResourceClaim) error
+	WarnOfQueue  func(string, []v1alpha1.Queue) string
 }
 
 // AddFlags registers the options.
@@ -95,7 +96,7 @@ func Add(mgr manager.Manager, options Options, dialects compat.Options) error {
 	}})
 	reviewer := review.Reviewer{
 		Reader:           surroundings.Reader{Dialects: dialects, Kinds: append(workloads.BuiltIn(), options.MoreKinds...), Cached: mgr.GetCache(), Live: mgr.GetAPIReader()},
-		RuntimeClassName: options.RuntimeClassName, ToleratedTaints: tolerated, CheckDevices: options.CheckDevices,
+		RuntimeClassName: options.RuntimeClassName, ToleratedTaints: tolerated, CheckDevices: options.CheckDevices, WarnOfQueue: options.WarnOfQueue,
 	}
 	if reviewer.Kueue = options.Kueue; options.Kueue {
 		reviewer.Inventories = &surroundings.Inventories{Nodes: options.Nodes}

@@ -33,10 +33,10 @@ type Config struct {
 	Client  kubernetes.Interface
 	Dynamic dynamic.Interface
 	// Lease is nil where there is no election.
-	Lease   *lease.Lock
-	Metrics prometheus.Registerer
-	// Namespace holds the record of moves.
+	Lease *lease.Lock
+	// Namespace is the Lease's, and holds what one leader leaves for the next.
 	Namespace string
+	Metrics   prometheus.Registerer
 	// Allocator's clock, rules and budgets are filled in by New.
 	Allocator      allocator.Config
 	Dialects       compat.Options
@@ -53,17 +53,18 @@ type Config struct {
 // A Loop keeps its caches warm while Watch runs, and schedules while Lead runs.
 type Loop struct {
 	Config
-	inbox    *inbox
-	pods     *podwatch.Watch
-	objects  *objects
-	binder   *binder
-	writer   *writer.Writer
-	reporter *queuereport.Publisher
-	metrics  *metrics
-	rounds   rounds
-	synced   chan struct{}
-	upgrades gpuoperator.Upgrades
-	moves    moveLog
+	inbox        *inbox
+	pods         *podwatch.Watch
+	objects      *objects
+	binder       *binder
+	writer       *writer.Writer
+	reporter     *queuereport.Publisher
+	metrics      *metrics
+	rounds       rounds
+	synced       chan struct{}
+	upgrades     gpuoperator.Upgrades
+	moves        moveLog
+	emptyCluster emptyCluster
 
 	idleWatch cache.SharedIndexInformer
 
@@ -84,7 +85,8 @@ type Loop struct {
 	reports     reports
 	workers     sync.WaitGroup
 	// unknownCordons holds, by node, the entries that have been warned of.
-	unknownCordons map[string][]string
+	unknownCordons  map[string][]string
+	pastUseRestored bool
 	// idleReports is by node.
 	idleReports map[string]*idleReport
 }
@@ -174,6 +176,8 @@ func (l *Loop) Lead(ctx context.Context) {
 
 	l.inbox.open()
 	l.objects.announceAll()
+	l.restorePastUse(ctx)
+	defer l.savePastUseLast(ctx)
 	alarm := time.NewTimer(0)
 	for {
 		select {

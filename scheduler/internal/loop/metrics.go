@@ -3,6 +3,7 @@ package loop
 import (
 	"errors"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -120,6 +121,20 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 func collectQueue(gauge func(defined.Definition, float64, ...string), queue allocator.QueueStatus, capacity allocator.Totals) {
 	gauge(defined.QueueShare, queue.Share, queue.Name)
 	gauge(defined.QueueFairShare, queue.FairShare, queue.Name)
+	gauge(defined.QueuePastShare, queue.PastShare, queue.Name)
+	if queue.Warning != "" {
+		gauge(defined.QueueNotCovered, 1, queue.Name)
+	}
+	for _, cards := range queue.Cards() {
+		models := strings.Join(cards.Models, ",")
+		gauge(defined.QueueCardsGranted, cards.Granted, queue.Name, models)
+		if cards.Guarantee > 0 {
+			gauge(defined.QueueCardsGuarantee, float64(cards.Guarantee), queue.Name, models)
+		}
+		if cards.Limit != nil {
+			gauge(defined.QueueCardsLimit, float64(*cards.Limit), queue.Name, models)
+		}
+	}
 	gauge(defined.QueuePendingPods, float64(queue.Waiting), queue.Name)
 	for r := range allocator.Resource(len(capacity)) {
 		if capacity[r] == 0 {

@@ -91,6 +91,9 @@ func (l *Loop) reportQueue(status allocator.QueueStatus) {
 		if next.Message != "" && next.Message != object.Status.Message {
 			l.recordLater(reference("Queue", object), corev1.EventTypeWarning, "PodsHeld", next.Message)
 		}
+		if next.Warning != "" && object.Status.Warning == "" {
+			l.recordLater(reference("Queue", object), corev1.EventTypeWarning, "QuotaNotCovered", next.Warning)
+		}
 		return l.replaceStatus(ctx, v1alpha1.QueueResource, object, next)
 	})
 }

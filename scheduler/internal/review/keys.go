@@ -17,7 +17,7 @@ func usersAnnotations() []string {
 	return []string{
 		api.AnnotationPolicy, api.AnnotationCardModels, api.AnnotationAvoidCardModels, api.AnnotationCardUUIDs,
 		api.AnnotationAvoidCardUUIDs, api.AnnotationMinMember, api.AnnotationStrictCores, api.AnnotationIsolation,
-		api.AnnotationTopologyRequired, api.AnnotationTopologyPreferred, api.AnnotationMinResources, api.AnnotationMovable,
+		api.AnnotationTopologyRequired, api.AnnotationTopologyPreferred, api.AnnotationMinResources, api.AnnotationMovable, api.AnnotationPreemptible,
 	}
 }
 

@@ -66,21 +66,28 @@ func (r Reviewer) checkQueue(ctx context.Context, request admission.Request) ([]
 			warnings = append(warnings, fmt.Sprintf("the limit on %s does not count the pods that Kerf translates: limit their kerf.sh/ resources too", name))
 		}
 	}
-	if err := queue.Spec.Validate(); err != nil || queue.Spec.Parent == "" {
+	hasQuota := len(queue.Spec.Guarantee)+len(queue.Spec.Limit)+len(queue.Spec.Cards) > 0
+	if err := queue.Spec.Validate(); err != nil || queue.Spec.Parent == "" && !hasQuota {
 		return warnings, err
 	}
 	var others v1alpha1.QueueList
 	if err := r.Live.List(ctx, &others); err != nil {
 		return nil, outage{fmt.Errorf("listing the other queues: %w", err)}
 	}
-	parents := map[string]string{}
-	for _, other := range append(others.Items, *queue) {
+	// It comes last, so that it replaces its former self.
+	all, parents := append(others.Items, *queue), map[string]string{}
+	for _, other := range all {
 		parents[other.Name] = other.Spec.Parent
 	}
 	if err := v1alpha1.CheckAncestry(queue.Name, func(name string) string { return parents[name] }); err != nil {
 		return nil, fmt.Errorf("queue %q: %w", queue.Name, err)
 	}
-	if _, ok := parents[queue.Spec.Parent]; !ok {
+	if hasQuota && r.WarnOfQueue != nil {
+		if warning := r.WarnOfQueue(queue.Name, all); warning != "" {
+			warnings = append(warnings, warning)
+		}
+	}
+	if _, ok := parents[queue.Spec.Parent]; !ok && queue.Spec.Parent != "" {
 		warnings = append(warnings, fmt.Sprintf("the parent %q does not exist yet; this queue's pods wait until it does", queue.Spec.Parent))
 	}
 	return warnings, nil

@@ -12,6 +12,7 @@ import (
 	resourceapi "k8s.io/api/resource/v1"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
+	"github.com/kerf-sh/kerf/api/v1alpha1"
 	"github.com/kerf-sh/kerf/scheduler/internal/surroundings"
 )
 
@@ -23,6 +24,8 @@ type Reviewer struct {
 	ToleratedTaints  []corev1.Taint
 	// CheckDevices, if set, returns an error if another claim has one of this one's devices.
 	CheckDevices func(*resourceapi.ResourceClaim) error
+	// WarnOfQueue, if set, says why the quota of the named one of these queues cannot be kept, or returns "".
+	WarnOfQueue func(name string, all []v1alpha1.Queue) string
 }
 
 // A Verdict lets an object in.

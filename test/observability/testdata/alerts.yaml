@@ -102,6 +102,21 @@ tests:
         description: A gang has been below its minimum for 1h 5m 0s. `kerf why GROUP` says what stands in its way.
   - {eval_time: 72m, alertname: KerfGangStarving}
 
+- name: a quota that stays above what the cluster has
+  interval: 1m
+  input_series:
+  - {series: 'kerf_queue_quota_not_covered{queue="vision"}', values: 1x70 stale}
+  alert_rule_test:
+  - {eval_time: 59m, alertname: KerfQuotaNotCovered}
+  - eval_time: 65m
+    alertname: KerfQuotaNotCovered
+    exp_alerts:
+    - exp_labels: {severity: info, queue: vision}
+      exp_annotations:
+        summary: A queue is promised cards that the cluster does not have.
+        description: The quota of queue vision cannot be kept. `kubectl get queues.kerf.sh` says why.
+  - {eval_time: 72m, alertname: KerfQuotaNotCovered}
+
 - name: a change of leader is quiet, while standbys alone or no replica at all alert
   interval: 1m
   input_series:

@@ -60,6 +60,7 @@ spec:
             - --max-moves-per-hour={{ dig "maxMovesPerHour" 60 $values }}
             - --empty-nodes-below={{ dig "emptyNodesBelow" 0 $values }}
             - --keep-empty-for={{ dig "keepEmptyFor" "30m" $values }}
+            - --fair-share-half-life={{ dig "fairShareHalfLife" "0s" $values }}
             - --evict-for-driver-upgrades={{ dig "evictForDriverUpgrades" true $values }}
             - {{ dig "billLabels" (list "*") $values | join "," | printf "--bill-labels=%s" | quote }}
             {{- include "kerf.admissionArgs" . | nindent 12 }}

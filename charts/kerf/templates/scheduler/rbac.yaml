@@ -40,7 +40,7 @@ rules:
   # RBAC cannot limit a create to a name.
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [kerf-scheduler], verbs: [get, update]}
-  - {apiGroups: [""], resources: [configmaps], resourceNames: [kerf-moves], verbs: [get, create, patch]}
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [kerf-moves, kerf-past-use], verbs: [get, create, patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
