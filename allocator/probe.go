@@ -11,6 +11,8 @@ type Verdict struct {
 	Fits bool
 	// Placements say where the members would go. If the job does not fit, they are of those that did before one did not.
 	Placements []Placement
+	// Kept names, for a job that fits, the node of each part of its group's MinResources that no member stands for.
+	Kept []string
 	// Misfit is that member. It is nil if the job is stopped before any node is looked at, as by its queue or its group,
 	// and if the members fit but the rest of their group's MinResources does not.
 	Misfit *Pod
@@ -42,7 +44,13 @@ func (a *Allocator) Probe(id string) (Verdict, bool) {
 		found, blocker = search.Arrange(blocker)
 	}
 	if blocker == nil {
-		return Verdict{Fits: true, Placements: appendPlacements(nil, found.Assignments)}, true
+		verdict := Verdict{Fits: true, Placements: appendPlacements(nil, found.Assignments)}
+		for _, each := range found.Assignments {
+			if each.Pod.Placeholder {
+				verdict.Kept = append(verdict.Kept, each.Node)
+			}
+		}
+		return verdict, true
 	}
 	verdict := Verdict{Reason: explain.Reason(blocker)}
 	if misfit := blocker.Misfit; misfit != nil {
@@ -58,4 +66,11 @@ func (a *Allocator) Probe(id string) (Verdict, bool) {
 	}
 	verdict.Message = explain.Message(a.cluster, j, search, blocker)
 	return verdict, true
+}
+
+// Protected reports whether a placed pod may not be evicted now, by its queue's settings or its own.
+func (a *Allocator) Protected(id string) bool {
+	a.pending.BeginRound(a.cluster.Refresh())
+	p := a.cluster.Pod(id)
+	return p != nil && (p.Queue == nil || !p.Evictable() || p.Spec.NonPreemptible || p.EvictableFrom().After(a.cluster.Now))
 }

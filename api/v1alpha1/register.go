@@ -1,4 +1,4 @@
-// Package v1alpha1 holds the PodGroup, Queue, QueueReport and IdleReport resources.
+// Package v1alpha1 holds the PodGroup, Queue, NodeType, QueueReport and IdleReport resources.
 //
 // +kubebuilder:object:generate=true
 // +groupName=kerf.sh
@@ -17,6 +17,7 @@ var (
 	GroupVersion        = schema.GroupVersion{Group: "kerf.sh", Version: "v1alpha1"}
 	PodGroupResource    = GroupVersion.WithResource("podgroups")
 	QueueResource       = GroupVersion.WithResource("queues")
+	NodeTypeResource    = GroupVersion.WithResource("nodetypes")
 	QueueReportResource = GroupVersion.WithResource("queuereports")
 	IdleReportResource  = GroupVersion.WithResource("idlereports")
 )
@@ -24,6 +25,7 @@ var (
 // AddToScheme registers the resources.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion, &PodGroup{}, &PodGroupList{}, &Queue{}, &QueueList{}, &QueueReport{}, &QueueReportList{}, &IdleReport{}, &IdleReportList{})
+	scheme.AddKnownTypes(GroupVersion, &NodeType{}, &NodeTypeList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kerf-sh/kerf/allocator"
 	"github.com/kerf-sh/kerf/api"
+	"github.com/kerf-sh/kerf/internal/autoscalers"
 	"github.com/kerf-sh/kerf/internal/gpuoperator"
 )
 
@@ -67,12 +68,15 @@ func MIGSpec(card api.MIGCard) *allocator.MIGSpec {
 	return spec
 }
 
-// whyClosed says why the kubelet would not admit a pod that has a grant, or returns "".
+// whyClosed says why the kubelet would not admit a pod that has a grant, or it would soon be evicted, or returns "".
 func whyClosed(node *corev1.Node) string {
 	for _, condition := range node.Status.Conditions {
 		if condition.Type == corev1.NodeReady && condition.Status != corev1.ConditionTrue {
 			return "is not ready"
 		}
+	}
+	if autoscalers.Removing(node) {
+		return "is being removed"
 	}
 	if gpuoperator.Upgrading(node) {
 		return "is having its driver upgraded"
