@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/tools/pager"
 
 	"github.com/kerf-sh/kerf/deviceplugin/internal/offer"
+	"github.com/kerf-sh/kerf/internal/autoscalers"
 )
 
 const (
@@ -26,7 +27,7 @@ const (
 	pluginSelector = "app.kubernetes.io/name=kerf,app.kubernetes.io/component=device-plugin"
 )
 
-// Cleanup removes from every node the inventory and the capacity that the plugins published.
+// Cleanup removes from every node the inventory and the capacity that the plugins published, and the marks for autoscalers.
 // A plugin that is still stopping may put them back, so it goes round until it finds nothing.
 // While the chart's DaemonSet exists it changes nothing, since tools other than Helm run an uninstall hook at install.
 func Cleanup(ctx context.Context, config *rest.Config) error {
@@ -82,6 +83,9 @@ func withdrawAll(ctx context.Context, nodes corev1client.NodeInterface) (cleaned
 	}
 	err := pager.New(list).EachListItem(ctx, metav1.ListOptions{}, func(node runtime.Object) error {
 		found, err := offer.Withdraw(ctx, nodes, node.(*corev1.Node))
+		if why, _ := autoscalers.Kept(node.(*corev1.Node)); why != "" && err == nil {
+			err = autoscalers.Keep(ctx, nodes, node.(*corev1.Node), "")
+		}
 		if found {
 			cleaned++
 		}

@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kerf-sh/kerf/allocator"
 	"github.com/kerf-sh/kerf/api"
@@ -16,6 +18,7 @@ import (
 	"github.com/kerf-sh/kerf/internal/translate"
 	"github.com/kerf-sh/kerf/scheduler/internal/admission"
 	"github.com/kerf-sh/kerf/scheduler/internal/grants"
+	"github.com/kerf-sh/kerf/scheduler/internal/loop"
 	"github.com/kerf-sh/kerf/scheduler/internal/tenancy"
 )
 
@@ -47,6 +50,9 @@ type Options struct {
 	tenants    tenancy.Options
 	billLabels []string
 
+	standInTemplate string
+	scaleUpTimeout  time.Duration
+
 	admission admission.Options
 	dialects  compat.Options
 }
@@ -75,8 +81,15 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	moveflags.AddRate(flags, &o.moves)
 	moveflags.AddEmptying(flags, &o.moves)
 	flags.DurationVar(&o.moves.KeepEmptyFor, "keep-empty-for", allocator.DefaultMoveConfig().KeepEmptyFor, "how long an emptied node takes only jobs that fit nowhere else")
+	flags.StringVar(&o.standInTemplate, "stand-in-template", "", "NAMESPACE/NAME of the PodTemplate of the pods that ask autoscalers for nodes; empty turns the support for autoscalers off")
+	flags.DurationVar(&o.scaleUpTimeout, "scale-up-timeout", 15*time.Minute, "how long a NodeType is asked for in vain before others are preferred")
 	o.admission.AddFlags(flags)
 	o.dialects.AddFlags(flags)
+}
+
+func (o *Options) autoscaling() loop.Autoscaling {
+	namespace, name, _ := strings.Cut(o.standInTemplate, "/")
+	return loop.Autoscaling{Template: types.NamespacedName{Namespace: namespace, Name: name}, Timeout: o.scaleUpTimeout}
 }
 
 func (o *Options) validate() error {
@@ -98,6 +111,12 @@ func (o *Options) validate() error {
 	}
 	if err := grants.CheckLabels(o.billLabels); err != nil {
 		problems = append(problems, fmt.Errorf("--bill-labels: %w", err))
+	}
+	if template := o.autoscaling().Template; o.standInTemplate != "" && (template.Namespace == "" || template.Name == "") {
+		problems = append(problems, fmt.Errorf("--stand-in-template is %q: write NAMESPACE/NAME", o.standInTemplate))
+	}
+	if o.scaleUpTimeout <= 0 {
+		problems = append(problems, errors.New("--scale-up-timeout must be above zero"))
 	}
 	if o.qps == 0 || o.qps > 0 && o.burst < 1 {
 		problems = append(problems, errors.New("--kube-api-qps and --kube-api-burst must be above zero; a negative --kube-api-qps lifts the limit"))

@@ -12,6 +12,7 @@ import (
 
 	resourceapi "k8s.io/api/resource/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/client-go/dynamic"
@@ -53,6 +54,11 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err != nil {
 		return err
 	}
+	if options.standInTemplate != "" {
+		if _, err := dynamicClient.Resource(v1alpha1.NodeTypeResource).List(ctx, metav1.ListOptions{Limit: 1}); err != nil {
+			return fmt.Errorf("--stand-in-template needs NodeTypes, whose definition is in charts/kerf/crds: %w", err)
+		}
+	}
 	mgr, lock, err := newManager(config, options)
 	if err != nil {
 		return err
@@ -60,7 +66,8 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	scheduling, err := loop.New(ctx, loop.Config{
 		Client: client, Dynamic: dynamicClient, Lease: lock, Namespace: options.leaseNamespace, Metrics: metrics.Registry, ClaimsServed: claimsServed, BillLabels: options.billLabels,
 		Dialects: options.dialects, LocalityLabels: options.localityLabels, EvictForDriverUpgrades: options.evictForDriverUpgrades,
-		Tenants: options.tenants,
+		Tenants:     options.tenants,
+		Autoscaling: options.autoscaling(),
 		Allocator: allocator.Config{
 			Moves:  options.moves,
 			Policy: options.policy, DRFFirst: options.jobOrder == drfFirst,

@@ -88,6 +88,12 @@ admission:
   # More operators' kinds on which Kerf is to read its labels and annotations, as in workload-kinds.yaml.
   workloadKinds: []
 
+# Lets Karpenter or Cluster Autoscaler add and remove nodes with cards. Each type of node also needs a NodeType.
+autoscaling:
+  enabled: false
+  # How long a type is asked for in vain before others are preferred.
+  scaleUpTimeout: 15m
+
 # Other projects' spellings. An empty list of namespaces means all.
 compat:
   # reclaim lets its queues evict for a fair share. tierLabels names a node label for each tier of networkTopology, from tier 1 up.

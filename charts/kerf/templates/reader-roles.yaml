@@ -24,6 +24,10 @@ rules:
   - {apiGroups: [nvidia.com], resources: [clusterpolicies], verbs: [list]}
   - {apiGroups: [kueue.x-k8s.io], resources: [workloads, clusterqueues, resourceflavors], verbs: [list]}
   - {apiGroups: [""], resources: [configmaps], resourceNames: [kueue-manager-config], verbs: [list]}
+  - {apiGroups: [kerf.sh], resources: [nodetypes], verbs: [list]}
+  - {apiGroups: [karpenter.sh], resources: [nodepools, nodeoverlays], verbs: [list]}
+  - {apiGroups: [""], resources: [podtemplates], verbs: [list]}
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [cluster-autoscaler-status], verbs: [list]}
   # For kerf simulate moves.
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
   - {apiGroups: [batch], resources: [jobs], verbs: [list]}

@@ -38,6 +38,8 @@ type waiting struct {
 	reason   string
 	binding  *binding
 	failures int
+	// told is the last explanation, before any rewording.
+	told struct{ reason, message string }
 	// benched pods are kept from the allocator for a while, because their binds keep failing.
 	benched bool
 	// forbidden says that the API server refused the last of them outright. Nobody is evicted for such a pod.

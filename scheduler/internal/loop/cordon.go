@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kerf-sh/kerf/api"
+	"github.com/kerf-sh/kerf/internal/autoscalers"
 )
 
 // warnOfUnknownCordons records an Event if the node's cordon names a card that it does not have.
@@ -30,9 +31,12 @@ func (l *Loop) warnOfUnknownCordons(node *corev1.Node) {
 		fmt.Sprintf("entries of %s are neither the index nor the UUID of a card here, and cordon nothing: %.64q", api.AnnotationCordonedCards, unknown[:min(len(unknown), 8)]))
 }
 
-// checkCordons fails if one of the grant's cards has been cordoned since it was chosen. Any goroutine may call it.
+// checkCordons fails if one of the grant's cards has been cordoned since it was chosen, or the node is being removed. Any goroutine may call it.
 func (o *objects) checkCordons(grant api.Grant) error {
 	node := cached[corev1.Node](o, nodeKind, grant.Node)
+	if node != nil && len(grant.Containers) > 0 && autoscalers.Removing(node) {
+		return fmt.Errorf("node %s is being removed", node.Name)
+	}
 	if node == nil || len(api.CordonEntries(node)) == 0 {
 		return nil
 	}

@@ -22,6 +22,8 @@ const (
 
 // explain puts the reason on the pod's condition, and in its one Event.
 func (l *Loop) explain(e *entry, reason, message string) {
+	e.told.reason, e.told.message = reason, message
+	reason, message = l.autoscaling.reword(e, reason, message)
 	l.countPending(e, reason)
 	delay := explainAfter
 	if reason == api.ReasonWaitingForMembers || reason == api.ReasonGroupUnavailable || reason == api.ReasonQueueUnavailable {

@@ -48,6 +48,7 @@ type Config struct {
 	BillLabels []string
 	// ClaimsServed says that the API server has ResourceClaims.
 	ClaimsServed bool
+	Autoscaling  Autoscaling
 }
 
 // A Loop keeps its caches warm while Watch runs, and schedules while Lead runs.
@@ -65,6 +66,8 @@ type Loop struct {
 	upgrades     gpuoperator.Upgrades
 	moves        moveLog
 	emptyCluster emptyCluster
+	// autoscaling is nil where it is off.
+	autoscaling *autoscaling
 
 	idleWatch cache.SharedIndexInformer
 
@@ -116,6 +119,9 @@ func New(ctx context.Context, config Config) (*Loop, error) {
 		return nil, err
 	}
 	if err = l.watchClaims(ctx); err != nil {
+		return nil, err
+	}
+	if err = l.setUpAutoscaling(ctx); err != nil {
 		return nil, err
 	}
 	l.pods = podwatch.New(config.Client.CoreV1(), config.Dialects, l.inbox.ring)
@@ -178,6 +184,9 @@ func (l *Loop) Lead(ctx context.Context) {
 	l.objects.announceAll()
 	l.restorePastUse(ctx)
 	defer l.savePastUseLast(ctx)
+	if l.autoscaling != nil {
+		l.workers.Go(func() { l.autoscaling.controller.Run(ctx) })
+	}
 	alarm := time.NewTimer(0)
 	for {
 		select {
@@ -208,6 +217,9 @@ func (l *Loop) absorb(ctx context.Context) string {
 	}
 	for uid, digest := range pods {
 		l.applyPod(uid, digest)
+	}
+	if len(pods)+len(objects) > 0 {
+		l.autoscaling.wake()
 	}
 	for _, task := range tasks {
 		task()

@@ -100,6 +100,7 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	for _, reason := range []string{
 		api.ReasonUnschedulable, api.ReasonInvalidRequest, api.ReasonQueueLimit, api.ReasonQueueUnavailable, api.ReasonGroupUnavailable,
 		api.ReasonWaitingForMembers, api.ReasonGroupFailed, api.ReasonPreempting, api.ReasonNamespaceQuota, corev1.PodReasonSchedulerError,
+		api.ReasonNoRoom,
 	} {
 		gauge(defined.PendingPods, float64(cluster.pending[reason]), reason)
 	}

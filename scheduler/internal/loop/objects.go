@@ -17,6 +17,7 @@ import (
 
 	"github.com/kerf-sh/kerf/api"
 	"github.com/kerf-sh/kerf/api/v1alpha1"
+	"github.com/kerf-sh/kerf/internal/autoscalers"
 )
 
 type objectKind int
@@ -120,11 +121,11 @@ func cached[T any](o *objects, kind objectKind, key string) *T {
 func trim(item any) (any, error) {
 	if node, ok := item.(*corev1.Node); ok {
 		trimmed := &corev1.Node{
-			ObjectMeta: metav1.ObjectMeta{Name: node.Name, UID: node.UID, ResourceVersion: node.ResourceVersion, Labels: node.Labels},
+			ObjectMeta: metav1.ObjectMeta{Name: node.Name, UID: node.UID, ResourceVersion: node.ResourceVersion, Labels: node.Labels, DeletionTimestamp: node.DeletionTimestamp},
 			Spec:       corev1.NodeSpec{Taints: node.Spec.Taints, Unschedulable: node.Spec.Unschedulable},
 			Status:     corev1.NodeStatus{Allocatable: node.Status.Allocatable, DeclaredFeatures: node.Status.DeclaredFeatures},
 		}
-		for _, key := range []string{api.AnnotationCards, api.AnnotationCordonedCards} {
+		for _, key := range []string{api.AnnotationCards, api.AnnotationCordonedCards, api.AnnotationKeptFor, autoscalers.KarpenterMark, autoscalers.ClusterAutoscalerMark} {
 			if value, ok := node.Annotations[key]; ok {
 				metav1.SetMetaDataAnnotation(&trimmed.ObjectMeta, key, value)
 			}

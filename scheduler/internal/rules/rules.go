@@ -81,6 +81,12 @@ func (r *Rules) SetNode(node *corev1.Node) bool { return r.cluster.setNode(node)
 // RemoveNode takes a node out of every count.
 func (r *Rules) RemoveNode(name string) { r.cluster.removeNode(name) }
 
+// Clear forgets every node and pod. No pod may hold volumes or claims.
+func (r *Rules) Clear() {
+	*r.cluster = *newCluster()
+	clear(r.classes)
+}
+
 // For prepares the plugins that can apply to the pod.
 func (r *Rules) For(pod *allocator.Pod) allocator.PodRules {
 	subject := subjectOf(pod).pod

@@ -1,4 +1,4 @@
-{{- /* After `helm uninstall`, takes Kerf's annotation and capacity off every node. */}}
+{{- /* After `helm uninstall`, takes Kerf's annotations and capacity off every node. */}}
 {{- /* `helm template | kubectl apply` starts the Job at once. It then finds the plugin's DaemonSet, and does nothing. */}}
 {{- if dig "enabled" true (.Values.cleanup | default dict) }}
 {{- $hook := dict "helm.sh/hook" "post-delete" "helm.sh/hook-delete-policy" "before-hook-creation,hook-succeeded" }}
@@ -9,7 +9,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {{- include "kerf.clusterMetadata" $self | nindent 2 }}
 rules:
-  - {apiGroups: [""], resources: [nodes], verbs: [list]}
+  - {apiGroups: [""], resources: [nodes], verbs: [list, patch]}
   - {apiGroups: [""], resources: [nodes/status], verbs: [patch]}
   - {apiGroups: [apps], resources: [daemonsets], verbs: [list]}
 ---

@@ -20,7 +20,11 @@ spec:
     metadata: {{- include "kerf.podMetadata" (merge (dict "podAnnotations" (dict "checksum/config" (sha256sum $config))) $self) | nindent 6 }}
     spec:
       {{- include "kerf.podSpec" $self | nindent 6 }}
-      {{- include "kerf.placement" $nodes | nindent 6 }}
+      {{- $tolerations := $nodes.tolerations }}
+      {{- if (.Values.autoscaling).enabled }}
+      {{- $tolerations = append ($tolerations | default list) (dict "key" "startup-taint.cluster-autoscaler.kubernetes.io/kerf" "operator" "Exists") }}
+      {{- end }}
+      {{- include "kerf.placement" (dict "nodeSelector" $nodes.nodeSelector "tolerations" $tolerations) | nindent 6 }}
       # NVML and cgroups name processes by their IDs on the host.
       hostPID: {{ $real }}
       containers:

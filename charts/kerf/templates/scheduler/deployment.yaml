@@ -63,6 +63,10 @@ spec:
             - --fair-share-half-life={{ dig "fairShareHalfLife" "0s" $values }}
             - --evict-for-driver-upgrades={{ dig "evictForDriverUpgrades" true $values }}
             - {{ dig "billLabels" (list "*") $values | join "," | printf "--bill-labels=%s" | quote }}
+            {{- if (.Values.autoscaling).enabled }}
+            - --stand-in-template={{ .Release.Namespace }}/{{ include "kerf.name" (dict "root" . "component" "stand-in") }}
+            - --scale-up-timeout={{ dig "scaleUpTimeout" "15m" .Values.autoscaling }}
+            {{- end }}
             {{- include "kerf.admissionArgs" . | nindent 12 }}
             {{- include "kerf.compatArgs" . | nindent 12 }}
             {{- range $values.extraArgs }}

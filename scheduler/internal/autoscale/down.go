@@ -1,0 +1,154 @@
+package autoscale
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/kerf-sh/kerf/allocator"
+	"github.com/kerf-sh/kerf/internal/autoscalers"
+)
+
+// Why a node is kept.
+const (
+	keptForStart  = "waiting pods are to start here"
+	keptForGroup  = "a member of a group runs here"
+	keptForPod    = "a pod here may not be restarted"
+	keptForLimit  = "a pod here would lose its queue's quota to one that waits"
+	keptForOthers = "it has the room for the pods of a node that may go"
+	keptForRoom   = "no room was found for its pods on the cards of other nodes"
+)
+
+// maxTried bounds the nodes that one plan tries to empty.
+const maxTried = 64
+
+// scaleDown keeps every node with cards in use, except where its pods would all fit on nodes that stay.
+// Those that it lets go are tried one on top of the other, so the autoscaler may remove any or all of them.
+func (t *trial) scaleDown(ctx context.Context) {
+	limited := map[string]bool{}
+	for _, pod := range t.cluster.Pods {
+		if pod.Reason == allocator.QueueLimit {
+			limited[t.queueOf(&pod.Pod)] = true
+		}
+	}
+	// No pod can count on room that is being held for another. And an empty node is about to go: to move there would save nothing.
+	tried := maxTried
+	for _, reservation := range t.cluster.Reservations {
+		// Nothing says where the room for a moved pod is, and it is held only for a moment.
+		if reservation.Kind == "replacement" {
+			tried = 0
+		}
+		for _, name := range reservation.Nodes {
+			if n := t.nodes[name]; n != nil {
+				n.spec.Closed = "holds room"
+			}
+		}
+	}
+	var candidates []*node
+	for _, n := range t.nodes {
+		if n.pods == nil || n.spec.Closed != "" {
+			t.open(n, false)
+		}
+		switch {
+		case n.offer != nil:
+		case n.starting || n.awaited != nil:
+			t.plan.Keep[n.spec.Name] = keptForStart
+		case slices.ContainsFunc(n.pods, func(pod *allocator.Pod) bool { return pod.Group != "" }):
+			t.plan.Keep[n.spec.Name] = keptForGroup
+		case slices.ContainsFunc(n.pods, func(pod *allocator.Pod) bool { return pod.CardsUnknown || pod.Run == "" }):
+			t.plan.Keep[n.spec.Name] = keptForPod
+		case slices.ContainsFunc(n.pods, func(pod *allocator.Pod) bool { return limited[pod.Queue] }):
+			t.plan.Keep[n.spec.Name] = keptForLimit
+		case n.pods != nil:
+			candidates = append(candidates, n)
+		}
+	}
+	slices.SortFunc(candidates, func(a, b *node) int {
+		return cmp.Or(cmp.Compare(progress(b), progress(a)), cmp.Compare(granted(a.pods...), granted(b.pods...)), cmp.Compare(a.spec.Name, b.spec.Name))
+	})
+	for i, n := range candidates {
+		if t.plan.Keep[n.spec.Name] != "" {
+			continue
+		}
+		why := keptForRoom
+		if i < tried {
+			why = t.empty(ctx, n)
+		}
+		if why != "" {
+			t.plan.Keep[n.spec.Name] = why
+		}
+	}
+}
+
+func (t *trial) queueOf(pod *allocator.Pod) string {
+	if group := t.groups[pod.Group]; group != nil {
+		return cmp.Or(group.Queue, pod.Queue)
+	}
+	return pod.Queue
+}
+
+// progress says how near a node is to its removal. The nearest have first call on room, so that the autoscaler can finish what it has begun.
+func progress(n *node) int {
+	if autoscalers.Removing(n.object) {
+		return 2
+	}
+	if why, _ := autoscalers.Kept(n.object); why == "" {
+		return 1
+	}
+	return 0
+}
+
+func granted(pods ...*allocator.Pod) (memoryMiB int64) {
+	for _, pod := range pods {
+		for _, share := range pod.Shares {
+			memoryMiB += share.MemoryMiB
+		}
+	}
+	return memoryMiB
+}
+
+// empty moves the node's pods to others. Or it leaves all as it was, and says why the node stays.
+func (t *trial) empty(ctx context.Context, n *node) (why string) {
+	t.open(n, false)
+	// Replacements come in any order, and the smallest first is the worst.
+	slices.SortFunc(n.pods, func(a, b *allocator.Pod) int {
+		return cmp.Or(cmp.Compare(granted(a), granted(b)), cmp.Compare(a.ID, b.ID))
+	})
+	var targets []string
+	for i, pod := range n.pods {
+		var target string
+		if target, why = t.move(ctx, pod); why != "" {
+			for _, moved := range n.pods[:i+1] {
+				t.allocator.RemovePod(moved.ID)
+				t.allocator.SetPod(*moved)
+			}
+			t.open(n, true)
+			return why
+		}
+		targets = append(targets, target)
+	}
+	for _, name := range targets {
+		t.plan.Keep[name] = cmp.Or(t.plan.Keep[name], keptForOthers)
+	}
+	return ""
+}
+
+func (t *trial) move(ctx context.Context, pod *allocator.Pod) (target, whyNot string) {
+	made := t.Replacement(ctx, subjectOf(pod).rules.Pod())
+	if !t.mayRestart(pod, made) {
+		return "", keptForPod
+	}
+	replacement := made.Pod
+	if replacement.Queue, replacement.ImplicitQueue = pod.Queue, pod.ImplicitQueue; !t.prepare(&replacement) {
+		return "", keptForPod
+	}
+	t.allocator.RemovePod(pod.ID)
+	if t.allocator.SetPod(replacement); !t.allocator.HasRoom(pod.ID) {
+		return "", keptForRoom
+	}
+	verdict, _ := t.allocator.Probe(pod.ID)
+	if !verdict.Fits {
+		return "", keptForRoom
+	}
+	return t.bind(verdict.Placements[0]).Node, ""
+}

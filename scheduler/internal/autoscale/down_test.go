@@ -1,0 +1,128 @@
+package autoscale
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
+)
+
+func TestANodeMayGoOnlyIfItsPodsFitOnOtherNodesCards(t *testing.T) {
+	for name, c := range map[string]struct{ metadata, limits, kept string }{
+		"room on a card":       {"", gib(15), ""},
+		"room only in the sum": {"", gib(20), keptForRoom},
+		"a whole card":         {"", whole, keptForRoom},
+		"a percentage":         {"", "kerf.sh/vgpu-memory-percentage: 50", keptForRoom},
+		"two small shares":     {"", gib(10) + ", kerf.sh/vgpu-number: 2", ""},
+		"two large shares":     {"", gib(16) + ", kerf.sh/vgpu-number: 2", keptForRoom},
+		"a gang":               {gang(1, ""), gib(1), keptForGroup},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t).nodeType("a100", a100)
+			full, light, empty := w.node("a100", nil), w.node("a100", nil), w.node("a100", nil)
+			w.run(full, 2, "", gib(25))
+			w.run(light, 1, c.metadata, c.limits)
+			keep := w.plan().Keep
+			assert.Equal(t, c.kept, keep[light.Name])
+			assert.NotContains(t, keep, empty.Name)
+			if c.kept == "" {
+				assert.Equal(t, keptForOthers, keep[full.Name])
+			}
+		})
+	}
+}
+
+func TestAPodThatNothingWouldMakeAgainKeepsItsNode(t *testing.T) {
+	w := newWorld(t).nodeType("a100", a100)
+	w.run(w.node("a100", nil), 2, "", gib(25))
+	light := w.node("a100", nil)
+	bare := w.add(1, "", gib(1), "")[0]
+	w.pods[bare].OwnerReferences = nil
+	w.live.RemovePod(bare)
+	w.offer(bare, only(light.Name))
+	w.schedule()
+	assert.Equal(t, keptForPod, w.plan().Keep[light.Name])
+}
+
+func TestAQueueProtectsItsPodsFromAutoscalersToo(t *testing.T) {
+	for setting, later := range map[string]string{"neverEvict: true": keptForPod, "minRunSeconds: 600": ""} {
+		w := newWorld(t).nodeType("a100", a100)
+		w.queue("q", setting)
+		w.run(w.node("a100", nil), 2, "", gib(25))
+		light := w.node("a100", nil)
+		w.run(light, 1, "labels: {kerf.sh/queue: q}", gib(1))
+		assert.Equal(t, keptForPod, w.plan().Keep[light.Name])
+		w.now = w.now.Add(time.Hour)
+		assert.Equal(t, later, w.plan().Keep[light.Name])
+	}
+}
+
+func TestAServiceMayBeRestartedUnlessItSaysNoAndAJobOnlyIfItSaysYes(t *testing.T) {
+	const yes, no = `kerf.sh/movable: "true"`, `kerf.sh/movable: "false"`
+	for _, c := range []struct{ owner, annotation, parentQueue, kept string }{
+		{"apps/v1 ReplicaSet", "", "", ""},
+		{"apps/v1 ReplicaSet", no, "movable: true", keptForPod},
+		{"apps/v1 ReplicaSet", "", "movable: false", keptForPod},
+		{"apps/v1 ReplicaSet", yes, "movable: false", ""},
+		{"batch/v1 Job", "", "", keptForPod},
+		{"batch/v1 Job", "", "movable: true", ""},
+		{"ray.io/v1 RayCluster", "", "movable: true", keptForPod},
+		{"ray.io/v1 RayCluster", yes, "", ""},
+	} {
+		w := newWorld(t).nodeType("a100", a100)
+		w.queue("parent", c.parentQueue)
+		w.queue("q", "parent: parent")
+		w.run(w.node("a100", nil), 2, "", gib(25))
+		light := w.node("a100", nil)
+		owner := &w.pods[w.run(light, 1, "labels: {kerf.sh/queue: q}, annotations: {"+c.annotation+"}", gib(1))[0]].OwnerReferences[0]
+		owner.APIVersion, owner.Kind, _ = strings.Cut(c.owner, " ")
+		assert.Equal(t, c.kept, w.plan().Keep[light.Name], "%+v", c)
+	}
+}
+
+func TestTwoNodesNeverCountOnTheSameRoom(t *testing.T) {
+	w := newWorld(t).nodeType("t4", t4)
+	var nodes []*corev1.Node
+	for range 3 {
+		nodes = append(nodes, w.node("t4", nil))
+		w.run(nodes[len(nodes)-1], 1, "", gib(6))
+	}
+	assert.Len(t, w.plan().Keep, 2)
+
+	nodes[2].Spec.Taints = []corev1.Taint{{Key: "karpenter.sh/disrupted", Effect: corev1.TaintEffectNoSchedule}}
+	keep := w.plan().Keep
+	assert.Len(t, keep, 2)
+	assert.NotContains(t, keep, nodes[2].Name, "the one that is being drained has first call")
+}
+
+func TestRoomThatAWaitingPodWillTakeIsNotCountedOn(t *testing.T) {
+	w := newWorld(t).nodeType("t4", t4)
+	w.run(w.node("t4", nil), 1, "", gib(8))
+	w.run(w.node("t4", nil), 1, "", gib(8))
+	assert.Len(t, w.plan().Keep, 1)
+	w.add(1, "", gib(8), "")
+	assert.Len(t, w.plan().Keep, 2)
+}
+
+func TestAPodIsNotEvictedToTheBackOfAQueueAtItsLimit(t *testing.T) {
+	w := newWorld(t).nodeType("t4", t4)
+	w.queue("q", "limit: {kerf.sh/vgpu-number: 2}")
+	first := w.node("t4", nil)
+	w.run(first, 1, "labels: {kerf.sh/queue: q}", gib(1))
+	w.run(w.node("t4", nil), 1, "labels: {kerf.sh/queue: q}", gib(2))
+	assert.NotContains(t, w.plan().Keep, first.Name)
+	w.add(1, "labels: {kerf.sh/queue: q}", gib(1), "")
+	w.schedule()
+	assert.Equal(t, keptForLimit, w.plan().Keep[first.Name])
+}
+
+func TestANodeThatIsBeingRemovedIsNoRoomEvenForAPodThatToleratesAll(t *testing.T) {
+	for _, taint := range []string{"karpenter.sh/disrupted", "ToBeDeletedByClusterAutoscaler"} {
+		w := newWorld(t).nodeType("t4", t4)
+		w.node("t4", nil).Spec.Taints = []corev1.Taint{{Key: taint, Effect: corev1.TaintEffectNoSchedule}}
+		w.add(1, "", gib(1), "tolerations: [{operator: Exists}]")
+		assert.Equal(t, counts{"t4": 1}, wanted(w.plan()))
+	}
+}
