@@ -64,6 +64,7 @@ func newRootCommand() *cobra.Command {
 	}
 	root.AddCommand(newCordonCommand(connection), newUncordonCommand(connection), newDrainCommand(connection))
 	root.AddCommand(newUsageCommand(connection))
+	root.AddCommand(newNodeTypeCommand(connection))
 	root.AddCommand(newConvertCommand(), newSimulateCommand(connection), newVersionCommand())
 	return root
 }

@@ -52,6 +52,7 @@ func checks() []check {
 		{"competitors", nodes, (*examination).checkCompetitors},
 		{"gpu-operator", nodes, (*examination).checkOperator},
 		{"mig", nodes, (*examination).checkMIG},
+		{"autoscaler", nodes, (*examination).checkAutoscaler},
 		{"exposure", all, (*examination).checkExposure},
 		{"grants", all, (*examination).checkGrants},
 		{"containers", all, (*examination).checkContainers},

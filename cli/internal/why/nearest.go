@@ -32,7 +32,7 @@ func (q *inquiry) findNearest(g group) {
 	}
 	if verdict.Fits {
 		say(&q.Nearest, "by cards, CPU and memory there is room now, on %s", output.Some(slices.Compact(slices.Sorted(slices.Values(nodes)))))
-		if q.Reason == api.ReasonUnschedulable {
+		if q.Reason == api.ReasonUnschedulable || q.Reason == api.ReasonNoRoom {
 			say(&q.Help, "Cards are not what is short: see to what is in the way, above.")
 		}
 	}

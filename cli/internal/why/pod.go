@@ -27,6 +27,9 @@ func (q *inquiry) explainPod(pod *corev1.Pod) {
 		q.explainPlaced(pod)
 	case pod.DeletionTimestamp != nil:
 		q.Summary = fmt.Sprintf("Pod %s is being deleted.", nameOf(pod))
+	case pod.Labels[api.LabelNodeType] != "":
+		q.Waiting, q.Summary = true, fmt.Sprintf("Pod %s is a stand-in. It never runs, and asks an autoscaler for a node of type %s.", nameOf(pod), pod.Labels[api.LabelNodeType])
+		say(&q.Help, "If no node comes, the autoscaler says why in this pod's Events.")
 	case !overview.IsWaiting(pod):
 		q.Waiting, q.Summary = true, fmt.Sprintf("Pod %s waits for the scheduler %q, not for Kerf.", nameOf(pod), pod.Spec.SchedulerName)
 		q.Obstacles = clauses(overview.WaitOf(q.snapshot, pod).Message)
