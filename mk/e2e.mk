@@ -43,7 +43,7 @@ e2e-former:
 	tar -xf $(former)/source.tar -C $(former)
 	$(MAKE) -C $(former) image IMAGE=localhost/kerf:former VERSION='former+$(UPGRADE_FROM)'
 
-ecosystem_test = go test -tags e2e -vet=off ./test/ecosystem -count=1 -timeout 30m -v
+ecosystem_test = go test -tags e2e -vet=off ./test/ecosystem/... -p 1 -count=1 -timeout 30m -v
 
 test-ecosystem: e2e-prerequisites tools ## Run other projects' real controllers against Kerf (Linux, root); see docs/operators.md
 	$(ecosystem_test) -obtain

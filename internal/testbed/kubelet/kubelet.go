@@ -28,6 +28,8 @@ type Options struct {
 	Client kubernetes.Interface
 	Node   string
 	Labels map[string]string
+	// Registered says that the Node exists already, as an autoscaler's test provider makes it.
+	Registered bool
 	// Capacity is the node's CPU, memory and pods.
 	Capacity corev1.ResourceList
 	// Dir stands for /var/lib/kubelet. Keep it short: a socket's path has room for about 100 bytes.

@@ -22,6 +22,9 @@ const (
 )
 
 func (k *Kubelet) registerNode(ctx context.Context) error {
+	if k.options.Registered {
+		return k.reportStatus(ctx)
+	}
 	labels := map[string]string{corev1.LabelHostname: k.options.Node, corev1.LabelOSStable: "linux", corev1.LabelArchStable: runtime.GOARCH}
 	maps.Copy(labels, k.options.Labels)
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: k.options.Node, Labels: labels}}

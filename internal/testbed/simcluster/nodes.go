@@ -22,13 +22,24 @@ type Node struct {
 	// Cards is as for the device plugin's --simulated-cards, such as "4xA100-40GB". Those in MIG mode are cut on demand.
 	Cards  string
 	Labels map[string]string
+	// Registered says that the Node exists already, as an autoscaler's test provider makes it.
+	Registered bool
+}
+
+// StartNode adds a machine to a running cluster. Neither it nor StopNode may be called while another goroutine uses Kubelets or Plugins.
+func (c *Cluster) StartNode(ctx context.Context, node Node) error { return c.startNode(ctx, node) }
+
+// StopNode turns a machine off. Its Node stays.
+func (c *Cluster) StopNode(name string) {
+	c.Plugins[name].Kill()
+	c.Kubelets[name].Stop()
 }
 
 func (c *Cluster) startNode(ctx context.Context, node Node) error {
 	// Numbered, not named, to keep the sockets' paths short.
 	dir := filepath.Join(c.Dir, fmt.Sprint(len(c.Kubelets)))
 	running, err := kubelet.Start(ctx, kubelet.Options{
-		Client: c.Client, Node: node.Name, Labels: node.Labels, Dir: dir,
+		Client: c.Client, Node: node.Name, Labels: node.Labels, Registered: node.Registered, Dir: dir,
 		Capacity: corev1.ResourceList{
 			corev1.ResourceCPU: resource.MustParse("64"), corev1.ResourceMemory: resource.MustParse("512Gi"), corev1.ResourcePods: resource.MustParse("110"),
 		},

@@ -1,0 +1,3 @@
+module k8s.io/autoscaler/cluster-autoscaler/apis
+
+go 1.26.0
