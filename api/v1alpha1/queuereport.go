@@ -29,6 +29,25 @@ type QueueReportStatus struct {
 	Queues []ReportedQueue `json:"queues,omitempty"`
 	// Omitted counts the queues that there was no room for.
 	Omitted int32 `json:"omitted,omitempty"`
+	// Reserved is the room on cards that is held for the namespace's pods, up to 1,024 entries.
+	// +listType=atomic
+	Reserved []ReservedRoom `json:"reserved,omitempty"`
+}
+
+// A ReservedRoom is what is held of one card for one pod. Pods that have yet to leave may still be in it.
+type ReservedRoom struct {
+	// Pod is empty for a member that the Group has yet to make.
+	Pod   string `json:"pod,omitempty"`
+	Group string `json:"group,omitempty"`
+	Queue string `json:"queue"`
+	// Replacement says that the pod is being moved, and the room is for the one that replaces it.
+	Replacement bool   `json:"replacement,omitempty"`
+	Node        string `json:"node"`
+	UUID        string `json:"uuid"`
+	MemoryMiB   int64  `json:"memoryMiB"`
+	Cores       int64  `json:"cores"`
+	// Slices has a bit for each memory slice that is held of a card in MIG mode.
+	Slices int32 `json:"slices,omitempty"`
 }
 
 // A ReportedQueue is one queue as a namespace may see it.

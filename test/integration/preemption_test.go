@@ -17,6 +17,21 @@ import (
 	"github.com/kerf-sh/kerf/api/v1alpha1"
 )
 
+// awaitEvictions reads their Events as the dashboard does.
+func (c *cluster) awaitEvictions(n int, cause, node string) {
+	c.t.Helper()
+	c.eventually(func(t assert.TestingT) {
+		var events corev1.EventList
+		assert.NoError(t, c.List(c.t.Context(), &events, client.InNamespace(c.namespace), client.MatchingLabels{api.LabelEvictionCause: cause}))
+		assert.Len(t, events.Items, n)
+		for _, event := range events.Items {
+			assert.Equal(t, node, event.Annotations[api.AnnotationEvictedFrom])
+			assert.Equal(t, api.ImplicitQueuePrefix+c.namespace, event.Annotations[api.AnnotationEvictedQueue])
+			assert.Regexp(t, `^\d+$`, event.Annotations[api.AnnotationLostCardSeconds])
+		}
+	})
+}
+
 func TestAnUrgentPodEvictsJustEnoughFromOneCardAndGetsTheRoom(t *testing.T) {
 	c := newCluster(t)
 	urgent := c.priority("urgent", 100)
@@ -32,6 +47,8 @@ func TestAnUrgentPodEvictsJustEnoughFromOneCardAndGetsTheRoom(t *testing.T) {
 	c.await(pod, func(t assert.TestingT) { assert.Equal(t, "n", pod.Status.NominatedNodeName) })
 	c.awaitEvent(victims[0], "Preempted: preempted by pod")
 	card := c.bound(victims[0]).Containers["main"][0].UUID
+	c.awaitEvictions(2, "preemption", "n")
+	c.awaitReserved(v1alpha1.ReservedRoom{Pod: "preemptor", Queue: api.ImplicitQueuePrefix + c.namespace, Node: "n", UUID: card, MemoryMiB: 8 << 10})
 
 	c.scheduler.Kill()
 	c.remove(victims[0])

@@ -18,6 +18,12 @@ func (c *cluster) awaitReport(namespace string) *v1alpha1.QueueReport {
 	return report
 }
 
+func (c *cluster) awaitReserved(rooms ...v1alpha1.ReservedRoom) {
+	c.t.Helper()
+	report := c.awaitReport(c.namespace)
+	c.await(report, func(t assert.TestingT) { assert.Equal(t, rooms, report.Status.Reserved) })
+}
+
 func TestQueueReportsFollowALateCRDAndAreNotRewrittenUnchanged(t *testing.T) {
 	_, err := plane.Kubectl(t.Context(), "", "delete", "crd", "queuereports.kerf.sh")
 	require.NoError(t, err)

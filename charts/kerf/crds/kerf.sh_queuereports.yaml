@@ -143,6 +143,49 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              reserved:
+                description: Reserved is the room on cards that is held for the namespace's
+                  pods, up to 1,024 entries.
+                items:
+                  description: A ReservedRoom is what is held of one card for one
+                    pod. Pods that have yet to leave may still be in it.
+                  properties:
+                    cores:
+                      format: int64
+                      type: integer
+                    group:
+                      type: string
+                    memoryMiB:
+                      format: int64
+                      type: integer
+                    node:
+                      type: string
+                    pod:
+                      description: Pod is empty for a member that the Group has yet
+                        to make.
+                      type: string
+                    queue:
+                      type: string
+                    replacement:
+                      description: Replacement says that the pod is being moved, and
+                        the room is for the one that replaces it.
+                      type: boolean
+                    slices:
+                      description: Slices has a bit for each memory slice that is
+                        held of a card in MIG mode.
+                      format: int32
+                      type: integer
+                    uuid:
+                      type: string
+                  required:
+                  - cores
+                  - memoryMiB
+                  - node
+                  - queue
+                  - uuid
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
             required:
             - defaultQueue
             type: object

@@ -27,13 +27,13 @@ func (l *Loop) evict(ctx context.Context, nominations []allocator.Nomination, ev
 	}
 	move := l.removalForMoves(ctx, evictions)
 	for _, eviction := range evictions {
-		pod := entryOf(eviction.Pod).digest.Pod
+		pod, queue := entryOf(eviction.Pod).digest.Pod, eviction.Pod.Queue
 		l.budgets.Spend(eviction.Pod)
 		request := l.removalFor(eviction)
 		if eviction.Cause == allocator.Consolidation {
 			request = move
 		}
-		remove = append(remove, func() error { return l.evictPod(ctx, pod, eviction, request) })
+		remove = append(remove, func() error { return l.evictPod(ctx, pod, queue, eviction, request) })
 	}
 	if len(nominate)+len(remove) == 0 {
 		return
@@ -73,7 +73,7 @@ func (l *Loop) markSurvivor(pod *corev1.Pod) {
 	})
 }
 
-func (l *Loop) evictPod(ctx context.Context, pod *corev1.Pod, eviction allocator.Eviction, request removal) error {
+func (l *Loop) evictPod(ctx context.Context, pod *corev1.Pod, queue string, eviction allocator.Eviction, request removal) error {
 	cause := eviction.Cause
 	switch err := request(ctx, pod); {
 	case err == nil:
@@ -88,7 +88,7 @@ func (l *Loop) evictPod(ctx context.Context, pod *corev1.Pod, eviction allocator
 		case allocator.Consolidation:
 			reason = "Moved"
 		}
-		l.recordLater(podReference(pod), corev1.EventTypeWarning, reason, eviction.Message)
+		l.recordEviction(pod, queue, reason, eviction)
 	case !apierrors.IsNotFound(err):
 		l.inbox.do(func() {
 			l.budgets.Refund(pod)

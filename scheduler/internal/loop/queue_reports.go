@@ -10,7 +10,8 @@ import (
 // stateForTenants copies what their QueueReports are made from.
 func (l *Loop) stateForTenants() queuereport.State {
 	state := queuereport.State{
-		Queues: l.allocator.Summary().Queues, Lines: l.allocator.Lines(), Bound: map[queuereport.Use]struct{}{}, Pods: len(l.entries),
+		Queues: l.allocator.Summary().Queues, Lines: l.allocator.Lines(), Rooms: l.allocator.Rooms(),
+		Bound: map[queuereport.Use]struct{}{}, Pods: len(l.entries),
 		Object: func(name string) *v1alpha1.Queue {
 			object, _ := decoded[v1alpha1.Queue](l.objects, queueKind, name) // The status says what is wrong with it.
 			return object

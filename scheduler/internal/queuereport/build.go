@@ -30,6 +30,7 @@ type Use struct{ Namespace, Queue string }
 type State struct {
 	Queues []allocator.QueueStatus
 	Lines  map[string][]allocator.Place
+	Rooms  []allocator.Room
 	// Bound are the uses by pods that have a node.
 	Bound      map[Use]struct{}
 	Namespaces []*corev1.Namespace
@@ -60,10 +61,12 @@ func build(state State) map[*corev1.Namespace]v1alpha1.QueueReportStatus {
 	for queue, line := range state.Lines {
 		b.addLine(queue, line)
 	}
-	reports := map[*corev1.Namespace]v1alpha1.QueueReportStatus{}
+	reports, reserved := map[*corev1.Namespace]v1alpha1.QueueReportStatus{}, reservedByNamespace(state.Rooms)
 	for _, namespace := range state.Namespaces {
-		if namespace.DeletionTimestamp == nil && (b.lines[namespace.Name] != nil || namespace.Labels[api.LabelQueue] != "") {
-			reports[namespace] = b.report(namespace)
+		if namespace.DeletionTimestamp == nil && (b.lines[namespace.Name] != nil || reserved[namespace.Name] != nil || namespace.Labels[api.LabelQueue] != "") {
+			report := b.report(namespace)
+			report.Reserved = reserved[namespace.Name]
+			reports[namespace] = report
 		}
 	}
 	return reports
