@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -29,17 +30,26 @@ func newWhyCommand(connection *connection) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			answer, answered := why.ExplainKueue(snapshot, client.Namespace, args[0], func() ([]kueue.Workload, error) {
-				return cluster.ListKueue[kueue.Workload](cmd.Context(), client, client.Namespace, "workloads")
-			})
-			if !answered {
-				if answer, err = why.Explain(snapshot, client.Namespace, args[0]); err != nil {
-					return err
-				}
+			answer, err := explainWith(client)(cmd.Context(), snapshot, client.Namespace, args[0])
+			if err != nil {
+				return err
 			}
 			return format.Write(cmd.OutOrStdout(), answer, answer.Describe)
 		},
 	}
 	format.AddFlag(cmd)
 	return cmd
+}
+
+// explainWith uses the client to ask Kueue, whose Workloads are in no snapshot.
+func explainWith(client *cluster.Client) func(context.Context, *cluster.Snapshot, string, string) (why.Answer, error) {
+	return func(ctx context.Context, snapshot *cluster.Snapshot, namespace, subject string) (why.Answer, error) {
+		workloads := func() ([]kueue.Workload, error) {
+			return cluster.ListKueue[kueue.Workload](ctx, client, namespace, "workloads")
+		}
+		if answer, answered := why.ExplainKueue(snapshot, namespace, subject, workloads); answered {
+			return answer, nil
+		}
+		return why.Explain(snapshot, namespace, subject)
+	}
 }

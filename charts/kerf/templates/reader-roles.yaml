@@ -6,6 +6,7 @@ kind: ClusterRole
 metadata: {{- include "kerf.clusterMetadata" (dict "root" . "component" "tenant-reader") | nindent 2 }}
 rules:
   - {apiGroups: [""], resources: [pods], verbs: [get, list, watch]}
+  - {apiGroups: [""], resources: [events], verbs: [list, watch]}
   - {apiGroups: [kerf.sh], resources: [podgroups, queuereports], verbs: [get, list, watch]}
   - {apiGroups: [kueue.x-k8s.io], resources: [workloads], verbs: [list]}
 ---
@@ -16,8 +17,9 @@ metadata: {{- include "kerf.clusterMetadata" $cluster | nindent 2 }}
 rules:
   - {apiGroups: [""], resources: [nodes, pods, namespaces], verbs: [get, list, watch]}
   - {apiGroups: [kerf.sh], resources: [podgroups, queues, queuereports], verbs: [get, list, watch]}
+  - {apiGroups: [""], resources: [events], verbs: [list, watch]}
   # For kerf doctor.
-  - {apiGroups: [""], resources: [resourcequotas, events], verbs: [list]}
+  - {apiGroups: [""], resources: [resourcequotas], verbs: [list]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [list]}
   - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [list]}
   - {apiGroups: [apps], resources: [daemonsets, deployments], verbs: [list]}

@@ -17,6 +17,7 @@ const (
 	Queues     Part = "queues"
 	Reports    Part = "queuereports"
 	Namespaces Part = "namespaces"
+	Evictions  Part = "events"
 	Usage      Part = "usage"
 	// Freshness is lacking when a watched cluster has stopped answering, or may not be watched.
 	Freshness Part = "freshness"

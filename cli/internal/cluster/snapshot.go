@@ -27,12 +27,14 @@ type Snapshot struct {
 	Queues     []*v1alpha1.Queue
 	Reports    []*v1alpha1.QueueReport
 	Namespaces []*corev1.Namespace
+	// Evictions are the Events that tell of them. Only a Watch reads these.
+	Evictions []*corev1.Event
 	// Usage holds, by node, what the monitors that answered have measured.
 	Usage map[string]api.NodeUsage
 	Gaps  []Gap
 }
 
-// Report returns what the scheduler has told the namespace, or nil. Only the current one's is read.
+// Report returns what the scheduler has told the namespace, or nil.
 func (s *Snapshot) Report(namespace string) *v1alpha1.QueueReportStatus {
 	if report := Find(s.Reports, namespace, v1alpha1.QueueReportName); report != nil {
 		return &report.Status
@@ -102,6 +104,8 @@ func (s *Snapshot) add(object any) {
 		s.Reports = append(s.Reports, object)
 	case *corev1.Namespace:
 		s.Namespaces = append(s.Namespaces, object)
+	case *corev1.Event:
+		s.Evictions = append(s.Evictions, object)
 	}
 }
 
@@ -113,6 +117,7 @@ func (s *Snapshot) Sort() {
 	sortByName(s.Queues)
 	sortByName(s.Reports)
 	sortByName(s.Namespaces)
+	sortByName(s.Evictions)
 }
 
 func sortByName[T metav1.Object](objects []T) {

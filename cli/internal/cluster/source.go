@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/pager"
 
+	"github.com/kerf-sh/kerf/api"
 	"github.com/kerf-sh/kerf/api/v1alpha1"
 )
 
@@ -23,6 +24,8 @@ type source struct {
 	example runtime.Object
 	// namespace is empty for all.
 	namespace string
+	// labels selects among the objects.
+	labels string
 }
 
 func (c *Client) sources(ctx context.Context) []source {
@@ -32,9 +35,13 @@ func (c *Client) sources(ctx context.Context) []source {
 		source{part: Pods, client: core, example: &corev1.Pod{}}.narrowed(ctx, c.Namespace),
 		source{part: Groups, client: c.kerf, example: &v1alpha1.PodGroup{}}.narrowed(ctx, c.Namespace),
 		{part: Queues, client: c.kerf, example: &v1alpha1.Queue{}},
-		{part: Reports, client: c.kerf, example: &v1alpha1.QueueReport{}, namespace: c.Namespace},
+		source{part: Reports, client: c.kerf, example: &v1alpha1.QueueReport{}}.narrowed(ctx, c.Namespace),
 		{part: Namespaces, client: core, example: &corev1.Namespace{}},
 	}
+}
+
+func (c *Client) evictions(ctx context.Context) source {
+	return source{part: Evictions, client: c.Kube.CoreV1().RESTClient(), example: &corev1.Event{}, labels: api.LabelEvictionCause}.narrowed(ctx, c.Namespace)
 }
 
 // narrowed keeps to one namespace if the user may not list all.
@@ -46,6 +53,7 @@ func (s source) narrowed(ctx context.Context, namespace string) source {
 }
 
 func (s source) request(options metav1.ListOptions) *rest.Request {
+	options.LabelSelector = s.labels
 	_, builtIn := s.example.(interface{ Marshal() ([]byte, error) })
 	return s.client.Get().UseProtobufAsDefaultIfPreferred(builtIn).
 		Namespace(s.namespace).Resource(string(s.part)).VersionedParams(&options, metav1.ParameterCodec)

@@ -26,6 +26,7 @@ const (
 type Watch struct {
 	client *Client
 	feeds  []*feed
+	pulse  pulse
 	// looked wakes the measuring: while nobody takes snapshots, no monitor is asked.
 	looked chan struct{}
 	last   atomic.Pointer[round]
@@ -52,8 +53,8 @@ func (c *Client) Watch(ctx context.Context) (*Watch, error) {
 	if err := c.Ping(ctx); err != nil {
 		return nil, err
 	}
-	w := &Watch{client: c, looked: make(chan struct{})}
-	for _, source := range c.sources(ctx) {
+	w := &Watch{client: c, looked: make(chan struct{}), pulse: pulse{ping: func() error { return c.Ping(ctx) }}}
+	for _, source := range append(c.sources(ctx), c.evictions(ctx)) {
 		feed, err := startFeed(ctx, source)
 		if err != nil {
 			return nil, err
@@ -120,7 +121,7 @@ func (w *Watch) Snapshot() *Snapshot {
 	default:
 	}
 	snapshot, last := w.objects(), w.last.Load()
-	if time.Since(last.due) > staleAfter {
+	if snapshot.Gaps = append(snapshot.Gaps, w.pulse.gaps()...); time.Since(last.due) > staleAfter {
 		snapshot.Gaps = append(snapshot.Gaps, Gap{Part: Usage, Message: "real use is still being read"})
 	} else {
 		snapshot.Usage, snapshot.Gaps = last.usage, append(snapshot.Gaps, last.gaps...)
@@ -160,14 +161,8 @@ func (w *Watch) keepMeasuring(ctx context.Context) {
 	}
 }
 
-// measure also pings, since informers that lose the server retry in silence.
 func (w *Watch) measure(ctx context.Context) {
-	next := &round{replaced: make(chan struct{})}
-	if err := w.client.Ping(ctx); err != nil {
-		next.gaps = []Gap{{Part: Freshness, Message: err.Error() + "; this is its last known state"}}
-	} else {
-		next.measurement = w.client.measure(ctx, w.objects())
-	}
+	next := &round{measurement: w.client.measure(ctx, w.objects()), replaced: make(chan struct{})}
 	next.due = time.Now().Add(max(shortestRound, time.Duration(len(next.usage))*pausePerNode))
 	if last := w.last.Swap(next); last != nil {
 		close(last.replaced)

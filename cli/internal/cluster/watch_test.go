@@ -16,7 +16,7 @@ func roundOf(node string) *round {
 
 func TestUseFromBeforeABreakIsNotShownAsLive(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		w := &Watch{client: &Client{}, looked: make(chan struct{})}
+		w := &Watch{client: &Client{}, looked: make(chan struct{}), pulse: pulse{ping: func() error { return nil }}}
 		answerAfter := func(delay time.Duration, node string) {
 			<-w.looked
 			time.Sleep(delay)
@@ -35,5 +35,18 @@ func TestUseFromBeforeABreakIsNotShownAsLive(t *testing.T) {
 		assert.True(t, snapshot.Lacks(Usage))
 		time.Sleep(2 * patience)
 		assert.Contains(t, w.Snapshot().Usage, "slow")
+	})
+}
+
+func TestAServerThatHangsIsReportedLongBeforeItsPingTimesOut(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		hung := make(chan struct{})
+		p := pulse{ping: func() error { <-hung; return nil }}
+		assert.Empty(t, p.gaps())
+		time.Sleep(5 * time.Second)
+		assert.Equal(t, []Gap{{Part: Freshness, Message: "the cluster is not answering; this is its last known state"}}, p.gaps())
+		close(hung)
+		synctest.Wait()
+		assert.Empty(t, p.gaps())
 	})
 }

@@ -13,6 +13,11 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/kerf-sh/kerf/cli/internal/cluster"
+	"github.com/kerf-sh/kerf/cli/internal/overview"
+	"github.com/kerf-sh/kerf/cli/internal/usage"
+	"github.com/kerf-sh/kerf/cli/internal/why"
 )
 
 //go:embed web
@@ -31,15 +36,32 @@ func Listen(address string) (net.Listener, error) {
 	return net.Listen("tcp", address)
 }
 
-// Serve serves the page until ctx ends. The page draws what overview returns, as JSON.
-func Serve(ctx context.Context, listener net.Listener, overview func() any) error {
+// A Source is where the page's answers come from.
+type Source struct {
+	Snapshot func() *cluster.Snapshot
+	// Explain answers as `kerf why` does.
+	Explain func(ctx context.Context, snapshot *cluster.Snapshot, namespace, subject string) (why.Answer, error)
+	// Prometheus is nil if there is no history.
+	Prometheus *usage.Prometheus
+}
+
+func (s Source) view() any {
+	view := overview.ViewOf(s.Snapshot())
+	view.History = s.Prometheus != nil
+	return view
+}
+
+// Serve serves the page until ctx ends.
+func Serve(ctx context.Context, listener net.Listener, source Source) error {
 	files, err := fs.Sub(web, "web")
 	if err != nil {
 		return err
 	}
 	routes := http.NewServeMux()
 	routes.Handle("GET /", http.FileServerFS(files))
-	routes.Handle("GET /overview.json", &feed{overview: overview})
+	routes.Handle("GET /overview.json", &feed{overview: source.view})
+	routes.Handle("GET /why.json", &explainer{source: source, answers: map[question]keptAnswer{}})
+	routes.HandleFunc("GET /history.json", source.serveHistory)
 	server := &http.Server{Handler: guard(routes), ReadHeaderTimeout: 10 * time.Second}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

@@ -3,22 +3,22 @@ package dashboard_test
 import (
 	"io"
 	"net/http"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kerf-sh/kerf/cli/internal/clustertest"
 	"github.com/kerf-sh/kerf/cli/internal/dashboard"
 )
 
 // serve returns the address of a dashboard that lasts as long as the test.
-func serve(t testing.TB, overview func() any) string {
+func serve(t testing.TB, source dashboard.Source) string {
 	listener, err := dashboard.Listen("127.0.0.1:0")
 	require.NoError(t, err)
 	ended := make(chan error)
-	go func() { ended <- dashboard.Serve(t.Context(), listener, overview) }()
+	go func() { ended <- dashboard.Serve(t.Context(), listener, source) }()
 	t.Cleanup(func() { assert.NoError(t, <-ended) })
 	return "http://" + listener.Addr().String()
 }
@@ -44,7 +44,7 @@ func ask(t *testing.T, method, url string, edit func(*http.Request)) reply {
 }
 
 func TestOnlyLoopbackHostNamesAreAnswered(t *testing.T) {
-	url := serve(t, func() any { return "private" })
+	url := serve(t, fixed(small()))
 	for host, status := range map[string]int{
 		"localhost:1": 200, "LOCALHOST": 200, "127.0.0.1:1": 200, "[::1]:1": 200,
 		"foreign.invalid": 403, "localhost.foreign.invalid:1": 403, "127.0.0.1.foreign.invalid": 403, "192.0.2.1": 403,
@@ -65,28 +65,28 @@ func TestOnlyLoopbackIsListenedOn(t *testing.T) {
 }
 
 func TestNothingCanBeWritten(t *testing.T) {
-	url := serve(t, func() any { return 1 })
+	url := serve(t, fixed(small()))
 	for _, method := range []string{http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
 		assert.Equal(t, http.StatusMethodNotAllowed, ask(t, method, url+"/overview.json", nil).status)
 	}
 }
 
 func TestThePageMayLoadOnlyItsOwnFiles(t *testing.T) {
-	page := ask(t, http.MethodGet, serve(t, func() any { return 1 }), nil)
+	page := ask(t, http.MethodGet, serve(t, fixed(small())), nil)
 	assert.Contains(t, page.header.Get("Content-Security-Policy"), "default-src 'none'")
 	assert.NotContains(t, page.body, "//")
 }
 
 func TestAnOverviewIsSentAgainOnlyWhenItChanges(t *testing.T) {
-	var value atomic.Int64
-	url := serve(t, func() any { return value.Load() }) + "/overview.json"
+	source, replace := changing(small())
+	url := serve(t, source) + "/overview.json"
 	tag := ask(t, http.MethodGet, url, nil).header.Get("ETag")
 	again := func() reply {
 		return ask(t, http.MethodGet, url, func(r *http.Request) { r.Header.Set("If-None-Match", tag) })
 	}
 	assert.Equal(t, http.StatusNotModified, again().status)
-	value.Store(1)
-	for deadline := time.Now().Add(time.Minute); again().body != "1"; time.Sleep(time.Millisecond) {
+	replace(clustertest.New())
+	for deadline := time.Now().Add(time.Minute); again().status != http.StatusOK; time.Sleep(time.Millisecond) {
 		require.True(t, time.Now().Before(deadline), "the change never showed")
 	}
 }

@@ -3,7 +3,6 @@ package dashboard_test
 import (
 	"context"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -14,29 +13,7 @@ import (
 	"github.com/kerf-sh/kerf/cli/internal/cluster"
 	"github.com/kerf-sh/kerf/cli/internal/clustertest"
 	"github.com/kerf-sh/kerf/cli/internal/dashboard"
-	"github.com/kerf-sh/kerf/cli/internal/overview"
 )
-
-func small() *clustertest.Cluster {
-	c := clustertest.New()
-	c.Node("north", 40, 40)
-	clustertest.EditCard(c.Node("south", 40), 0, func(card *api.Card) { card.Healthy, card.Fault = false, "XID 79" })
-	c.Queue("research", "")
-	vision := c.Queue("vision", "research")
-	vision.Status.SharePercent, vision.Status.FairSharePercent = 17, 50
-	c.Pod("trainer", "vgpu-memory=20Gi vgpu-cores=50").Label(api.LabelQueue, "vision").On("north", 0).Using(15*clustertest.GiB, 45)
-	c.Pod("notebook", "vgpu-memory=10Gi").On("north", 0).Using(clustertest.GiB, 0)
-	c.Group("gang", 2)
-	for _, name := range []string{"m0", "m1"} {
-		c.Pod(name, "vgpu-number=1").Label(api.LabelPodGroup, "gang").Told(api.ReasonUnschedulable, "1 of 2 members fit")
-	}
-	return c
-}
-
-func fixed(c *clustertest.Cluster) func() any {
-	o := overview.ViewOf(c.Snapshot())
-	return func() any { return o }
-}
 
 // TestPage shares one browser between its parts, as starting it takes longer than they do.
 func TestPage(t *testing.T) {
@@ -117,13 +94,12 @@ func (b browser) showsACordon(t *testing.T) {
 
 func (b browser) followsChanges(t *testing.T) {
 	c := small()
-	var current atomic.Pointer[overview.Overview]
-	current.Store(overview.Of(c.Snapshot()))
-	p := b.open(t, serve(t, func() any { return current.Load() }))
+	source, replace := changing(small())
+	p := b.open(t, serve(t, source))
 	p.do(chromedp.Focus(".card"))
 
 	c.Pod("newcomer", "vgpu-memory=30Gi").On("north", 1)
-	current.Store(overview.Of(c.Snapshot()))
+	replace(c)
 	p.await(`document.querySelectorAll(".share")[2]?.textContent === "newcomer"`)
 	assert.True(t, evaluate[bool](p, `document.activeElement.matches(".card")`), "an update took the focus away")
 }

@@ -13,9 +13,6 @@ import (
 	"github.com/kerf-sh/kerf/internal/units"
 )
 
-// strayMiB is more than a display server or a health probe holds of a card.
-const strayMiB = 128
-
 // checkGrants reconciles grants with requests and inventories.
 func (e *examination) checkGrants(context.Context) string {
 	var invalid, lost, overbooked []string
@@ -101,7 +98,7 @@ func (m *misuse) add(card *overview.Card, usage api.CardUsage) {
 	if usage.Error != "" {
 		m.unreadable = append(m.unreadable, fmt.Sprintf("%s (%s)", nameCard(card), usage.Error))
 	}
-	if card.UnattributedMiB > strayMiB {
+	if card.Stray {
 		m.stray = append(m.stray, fmt.Sprintf("%s (%s)", nameCard(card), output.Size(card.UnattributedMiB)))
 	}
 	for _, container := range usage.Containers {

@@ -2,6 +2,7 @@ package overview
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 
@@ -9,15 +10,22 @@ import (
 
 	"github.com/kerf-sh/kerf/api"
 	"github.com/kerf-sh/kerf/cli/internal/cluster"
+	"github.com/kerf-sh/kerf/internal/translate"
 )
+
+const strayMiB = 128
 
 // A Node is one that has an inventory.
 type Node struct {
 	Name      string `json:"name"`
 	Simulated bool   `json:"simulated,omitempty"`
 	// Trouble says why the node takes no new pods.
-	Trouble string  `json:"trouble,omitempty"`
-	Cards   []*Card `json:"cards"`
+	Trouble string `json:"trouble,omitempty"`
+	// ClosedBy are its pods that hold cards, and do not say which.
+	ClosedBy []PodName `json:"closedBy,omitempty"`
+	// Domains are its labels that name a rack, a zone or the like.
+	Domains map[string]string `json:"domains,omitempty"`
+	Cards   []*Card           `json:"cards"`
 }
 
 // A Card is an entry of an inventory, with who is on it. Its used cores are its utilisation.
@@ -36,12 +44,17 @@ type Card struct {
 	Slots      int64 `json:"slots"`
 	SlotsTaken int64 `json:"slotsTaken"`
 	// UnattributedMiB is used by processes that belong to no pod.
-	UnattributedMiB    int64 `json:"unattributedMemoryMiB,omitempty"`
+	UnattributedMiB int64 `json:"unattributedMemoryMiB,omitempty"`
+	// Stray says that this is more than a display server or a health probe holds.
+	Stray bool `json:"stray,omitempty"`
+	// Empty says that it could be granted whole now.
+	Empty              bool  `json:"empty,omitempty"`
 	TemperatureCelsius int64 `json:"temperatureCelsius,omitempty"`
 	PowerWatts         int64 `json:"powerWatts,omitempty"`
 	// Unreadable says why the monitor has no figures.
-	Unreadable string    `json:"unreadable,omitempty"`
-	Tenants    []*Tenant `json:"tenants"`
+	Unreadable string        `json:"unreadable,omitempty"`
+	Tenants    []*Tenant     `json:"tenants"`
+	Reserved   []Reservation `json:"reserved,omitempty"`
 	// MIG is nil unless the card is in MIG mode.
 	MIG *Layout `json:"mig,omitempty"`
 }
@@ -55,7 +68,10 @@ type Tenant struct {
 	Holding
 	// UnusedSeconds is how long the pod has been measured to use none of its cards.
 	UnusedSeconds int64 `json:"unusedSeconds,omitempty"`
-	Slots         int64 `json:"-"`
+	// IdleMiB is its part of the pod's Idle, and IdleReason the pod's.
+	IdleMiB    int64  `json:"idleMemoryMiB,omitempty"`
+	IdleReason string `json:"idleReason,omitempty"`
+	Slots      int64  `json:"-"`
 	// Instances are those that it has of a card in MIG mode.
 	Instances []api.MIGInstance `json:"instances,omitempty"`
 
@@ -67,7 +83,7 @@ type Tenant struct {
 type place struct{ node, uuid string }
 
 func nodesOf(snapshot *cluster.Snapshot) []*Node {
-	nodes := []*Node{}
+	nodes, isDomain := []*Node{}, domainLabels(snapshot)
 	for _, object := range snapshot.Nodes {
 		if _, ok := object.Annotations[api.AnnotationCards]; !ok {
 			continue
@@ -76,7 +92,11 @@ func nodesOf(snapshot *cluster.Snapshot) []*Node {
 		node := &Node{Name: object.Name, Simulated: inventory.Simulated, Trouble: Trouble(object), Cards: []*Card{}}
 		if err != nil {
 			node.Trouble = err.Error()
+		} else if node.Trouble == "" {
+			node.Trouble = translate.Node(object, nil).Closed
 		}
+		node.Domains = maps.Clone(object.Labels)
+		maps.DeleteFunc(node.Domains, func(label, _ string) bool { return !isDomain(label) })
 		cordoned, _ := api.CordonsOf(object, inventory)
 		for _, card := range inventory.AllCards() {
 			node.Cards = append(node.Cards, &Card{
@@ -97,6 +117,9 @@ const (
 	Cordoned = "cordoned"
 	NoSlots  = "no slots"
 )
+
+// Closed is the Trouble of a node that has no other than its ClosedBy.
+const Closed = "closed"
 
 // Trouble says why a node takes no new pods that want a card, or nothing.
 func Trouble(node *corev1.Node) string {
@@ -125,12 +148,17 @@ func cardsByPlace(nodes []*Node) map[place]*Card {
 	return cards
 }
 
+func (c *Card) vacant() bool {
+	return c.Healthy && !c.Cordoned && !c.Stray && len(c.Tenants)+len(c.Reserved) == 0
+}
+
 func (c *Card) measure(usage api.CardUsage) {
 	if c.Unreadable = usage.Error; c.Unreadable != "" {
 		return
 	}
 	c.Used, c.CoresUnknown = &Amount{toMiB(usage.MemoryUsedBytes), toCores(usage.Utilization)}, usage.UtilizationUnknown
 	c.UnattributedMiB = toMiB(usage.UnattributedBytes)
+	c.Stray = c.UnattributedMiB > strayMiB
 	c.TemperatureCelsius, c.PowerWatts = int64(usage.TemperatureCelsius), int64(usage.PowerWatts)
 	for _, tenant := range c.Tenants {
 		tenant.Used, tenant.CoresUnknown = &Amount{}, usage.UtilizationUnknown

@@ -49,11 +49,24 @@ type Holding struct {
 	Used *Amount `json:"used,omitempty"`
 	// CoresUnknown says that only the memory of Used was measured, as on many cards in MIG mode.
 	CoresUnknown bool `json:"coresUnknown,omitempty"`
+	// Unmeasured counts the parts of a sum that Used leaves out, and CoresUnmeasured those whose cores it leaves out.
+	Unmeasured      int `json:"unmeasured,omitempty"`
+	CoresUnmeasured int `json:"coresUnmeasured,omitempty"`
 }
+
+// Partial reports whether Used is only the least that is used.
+func (h *Holding) Partial() bool { return h.Used != nil && h.Unmeasured > 0 }
 
 // Add adds more to the holding.
 func (h *Holding) Add(more Holding) {
 	h.Granted.add(more.Granted)
+	if more.Used == nil {
+		more.Unmeasured = max(more.Unmeasured, 1)
+	}
+	if more.Used == nil || more.CoresUnknown {
+		more.CoresUnmeasured = max(more.CoresUnmeasured, 1)
+	}
+	h.Unmeasured, h.CoresUnmeasured = h.Unmeasured+more.Unmeasured, h.CoresUnmeasured+more.CoresUnmeasured
 	if more.Used != nil {
 		if h.Used == nil {
 			h.Used, h.CoresUnknown = &Amount{}, true
@@ -81,6 +94,10 @@ type Totals struct {
 func Of(snapshot *cluster.Snapshot) *Overview {
 	o := &Overview{Cluster: snapshot.Name, Notes: snapshot.Notes(), Nodes: nodesOf(snapshot)}
 	cards := cardsByPlace(o.Nodes)
+	nodes := map[string]*Node{}
+	for _, node := range o.Nodes {
+		nodes[node.Name] = node
+	}
 	var grants []heldGrant
 	factors := VolcanoFactors(snapshot.Pods)
 	for _, pod := range snapshot.Pods {
@@ -91,6 +108,8 @@ func Of(snapshot *cluster.Snapshot) *Overview {
 			_, factorKnown := factors[pod.Spec.NodeName]
 			unscaled := !factorKnown && snapshot.Lacks(cluster.Pods) && sizedByFactor(pod)
 			grants = append(grants, heldGrant{pod, grant, cmp.Or(grant.Queue, pod.Labels[api.LabelQueue], snapshot.DefaultQueue(pod.Namespace)), unscaled})
+		} else if node := nodes[pod.Spec.NodeName]; node != nil {
+			node.closeFor(pod)
 		}
 	}
 	o.Pods = seat(grants, cards)
@@ -106,6 +125,7 @@ func Of(snapshot *cluster.Snapshot) *Overview {
 	}
 	o.Idlest = Idlest(o.Pods, idlestShown)
 	o.Waiting = waitsOf(snapshot)
+	placeReservations(snapshot, cards, o.Waiting)
 	var queues queueTree
 	if snapshot.Lacks(QueueParts()...) {
 		queues, o.QueueNotes = reportedQueues(snapshot)
@@ -130,7 +150,8 @@ func (o *Overview) sum() {
 			}
 			if !card.Healthy {
 				totals.Unhealthy++
-			} else if len(card.Tenants) == 0 && !card.Cordoned {
+			}
+			if card.Empty = node.Trouble == "" && card.vacant(); card.Empty {
 				totals.Empty++
 			}
 		}

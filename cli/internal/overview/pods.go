@@ -11,12 +11,15 @@ import (
 	"github.com/kerf-sh/kerf/api"
 )
 
-// A Pod is one that holds cards, with its amounts summed over them.
+// A Pod has its amounts summed over its cards.
 type Pod struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
 	Queue     string `json:"queue"`
 	Node      string `json:"node"`
+	Group     string `json:"group,omitempty"`
+	// Scheduler is set on a pod with no cards, if that is not Kerf.
+	Scheduler string `json:"scheduler,omitempty"`
 	// Cards are indices, or UUIDs where the inventory does not have them.
 	Cards []string `json:"cards"`
 	// Profiles are those of its MIG instances.
@@ -55,14 +58,14 @@ func seat(grants []heldGrant, cards map[place]*Card) []*Pod {
 		}
 		pod := &Pod{
 			Namespace: held.pod.Namespace, Name: held.pod.Name, Queue: held.queue, Node: held.grant.Node, Unscaled: held.unscaled,
-			running: held.pod.Status.Phase == corev1.PodRunning,
+			Group: cmp.Or(GroupName(held.pod), held.grant.Group), running: held.pod.Status.Phase == corev1.PodRunning,
 		}
 		if condition := api.IdleCondition(held.pod); condition != nil {
 			pod.IdleReason = condition.Reason
 		}
 		for _, uuid := range slices.Sorted(maps.Keys(charges)) {
 			charge := charges[uuid]
-			tenant := &Tenant{Namespace: pod.Namespace, Pod: pod.Name, Queue: pod.Queue, Group: held.grant.Group, Slots: charge.Slots}
+			tenant := &Tenant{Namespace: pod.Namespace, Pod: pod.Name, Queue: pod.Queue, Group: pod.Group, IdleReason: pod.IdleReason, Slots: charge.Slots}
 			tenant.Granted = Amount{charge.MemoryMiB, charge.Cores}
 			tenant.Instances = instancesOn(uuid, held.pod, held.grant)
 			for _, instance := range tenant.Instances {
@@ -95,7 +98,8 @@ func (p *Pod) sum() {
 		p.Add(tenant.Holding)
 		p.UnusedSeconds = max(p.UnusedSeconds, tenant.UnusedSeconds)
 		if tenant.Used != nil && p.running {
-			if p.Idle.MemoryMiB += max(0, tenant.Granted.MemoryMiB-tenant.Used.MemoryMiB); !tenant.CoresUnknown {
+			tenant.IdleMiB = max(0, tenant.Granted.MemoryMiB-tenant.Used.MemoryMiB)
+			if p.Idle.MemoryMiB += tenant.IdleMiB; !tenant.CoresUnknown {
 				p.Idle.Cores += max(0, tenant.Granted.Cores-tenant.Used.Cores)
 			}
 		}

@@ -67,33 +67,3 @@ func (q *Queue) believe(status *v1alpha1.QueueStatus) *Queue {
 	q.Placed, q.Waiting = int(status.Placed), int(status.Waiting)
 	return q.withStatus(status)
 }
-
-// A View is an Overview less all that its snapshot cannot vouch for, which is null in JSON.
-type View struct {
-	*Overview
-	Totals  *Totals  `json:"totals"`
-	Nodes   []*Node  `json:"nodes"`
-	Queues  []*Queue `json:"queues"`
-	Waiting []*Wait  `json:"waiting"`
-	Idlest  []*Pod   `json:"idlest"`
-	// Namespace is set if Waiting is only of that one.
-	Namespace string `json:"namespace,omitempty"`
-}
-
-// ViewOf is what the dashboard shows of a snapshot.
-func ViewOf(snapshot *cluster.Snapshot) View {
-	o := Of(snapshot)
-	view := View{Overview: o}
-	if !snapshot.Lacks(cluster.Nodes, cluster.Pods) {
-		view.Totals, view.Nodes, view.Idlest = &o.Totals, o.Nodes, o.Idlest
-	}
-	if o.Notes = append(o.Notes, o.QueueNotes...); len(o.Queues) > 0 || !snapshot.Lacks(QueueParts()...) {
-		view.Queues = o.Queues
-	}
-	if !snapshot.Lacks(cluster.Pods) {
-		view.Waiting = o.Waiting
-	} else if !snapshot.LacksIn(snapshot.Namespace, cluster.Pods) {
-		view.Waiting, view.Namespace = o.Waiting, snapshot.Namespace
-	}
-	return view
-}

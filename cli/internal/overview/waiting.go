@@ -24,12 +24,15 @@ type Wait struct {
 	Queue     string `json:"queue"`
 	Waiting   int    `json:"waiting"`
 	MinMember int    `json:"minMember,omitempty"`
-	// Needs is what the pod, or the group's first waiting member, asks of the cards.
+	// Needs is what the pod, or the member whose Reason this is, asks of the cards.
 	Needs string `json:"needs"`
 	// Reason and Message are the scheduler's, and empty if it has said nothing yet.
 	Reason  string    `json:"reason"`
 	Message string    `json:"message"`
 	Since   time.Time `json:"since"`
+	// Members are the names of the pods that wait, and ReservedOn the nodes where room is held for them.
+	Members    []string `json:"members"`
+	ReservedOn []string `json:"reservedOn,omitempty"`
 }
 
 // IsWaiting reports whether the pod is Kerf's to place.
@@ -39,25 +42,62 @@ func IsWaiting(pod *corev1.Pod) bool {
 
 // waitsOf lists the longest wait first.
 func waitsOf(snapshot *cluster.Snapshot) []*Wait {
-	waits, groups := []*Wait{}, map[[2]string]*Wait{}
+	waits, groups := []*Wait{}, map[PodName][]*corev1.Pod{}
 	for _, pod := range snapshot.Pods {
 		if !IsWaiting(pod) {
 			continue
 		}
-		key := [2]string{pod.Namespace, GroupName(pod)}
-		wait := groups[key]
-		if wait == nil {
-			wait = WaitOf(snapshot, pod)
-			if waits = append(waits, wait); wait.Group {
-				groups[key] = wait
-			}
+		if key := (PodName{pod.Namespace, GroupName(pod)}); key.Pod != "" {
+			groups[key] = append(groups[key], pod)
+		} else {
+			_, wait := WaitOfAll(snapshot, []*corev1.Pod{pod})
+			waits = append(waits, wait)
 		}
-		if wait.Waiting++; pod.CreationTimestamp.Time.Before(wait.Since) {
+	}
+	for _, members := range groups {
+		_, wait := WaitOfAll(snapshot, members)
+		waits = append(waits, wait)
+	}
+	slices.SortFunc(waits, func(a, b *Wait) int {
+		return cmp.Or(a.Since.Compare(b.Since), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Members[0], b.Members[0]))
+	})
+	return waits
+}
+
+// WaitOfAll describes the wait of a group's members, and returns the one whose reason stands for all.
+// The scheduler's verdict on the group goes before what keeps a single member from being tried.
+func WaitOfAll(snapshot *cluster.Snapshot, members []*corev1.Pod) (*corev1.Pod, *Wait) {
+	untried := []string{api.ReasonInvalidRequest, "", corev1.PodReasonSchedulingGated}
+	lead := slices.MinFunc(members, func(a, b *corev1.Pod) int {
+		x, _ := verdictOn(a)
+		y, _ := verdictOn(b)
+		return cmp.Or(slices.Index(untried, x)-slices.Index(untried, y), cmp.Compare(x, y), a.CreationTimestamp.Compare(b.CreationTimestamp.Time))
+	})
+	wait := WaitOf(snapshot, lead)
+	for _, pod := range members {
+		if wait.Members = append(wait.Members, pod.Name); pod.CreationTimestamp.Time.Before(wait.Since) {
 			wait.Since = pod.CreationTimestamp.Time
 		}
 	}
-	slices.SortStableFunc(waits, func(a, b *Wait) int { return a.Since.Compare(b.Since) })
-	return waits
+	wait.Waiting = len(members)
+	return lead, wait
+}
+
+// verdictOn returns the reason and message of the pod's condition, unless Kerf is sure to refuse the pod.
+func verdictOn(pod *corev1.Pod) (reason, message string) {
+	_, err := api.ParseRequests(pod)
+	if err == nil {
+		_, err = api.ParseOptions(pod.Annotations)
+	}
+	if err != nil && IsWaiting(pod) {
+		return api.ReasonInvalidRequest, err.Error()
+	}
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
+			return condition.Reason, condition.Message
+		}
+	}
+	return "", ""
 }
 
 // WaitOf describes the wait of a pod, or of its group, without counting who waits.
@@ -65,11 +105,7 @@ func WaitOf(snapshot *cluster.Snapshot, pod *corev1.Pod) *Wait {
 	group := GroupName(pod)
 	wait := &Wait{Namespace: pod.Namespace, Name: cmp.Or(group, pod.Name), Group: group != "", Since: pod.CreationTimestamp.Time}
 	wait.Needs = strings.Join(Needs(pod), ", and ")
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
-			wait.Reason, wait.Message = condition.Reason, condition.Message
-		}
-	}
+	wait.Reason, wait.Message = verdictOn(pod)
 	if options, err := api.ParseOptions(pod.Annotations); err == nil {
 		wait.MinMember = options.MinMember
 	}

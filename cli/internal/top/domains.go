@@ -62,7 +62,7 @@ func DomainsOf(o *overview.Overview, nodes []*corev1.Node, label string) (Domain
 func (d *Domain) add(node *overview.Node) {
 	empty := 0
 	for _, card := range node.Cards {
-		if len(card.Tenants) == 0 && card.Healthy && !card.Cordoned && node.Trouble == "" {
+		if card.Empty {
 			empty++
 		}
 		d.TotalMiB += card.Capacity.MemoryMiB

@@ -47,7 +47,15 @@ func usedMemory(h overview.Holding) output.Span {
 	if h.Used == nil {
 		return cell(unknown)
 	}
-	return cell(output.Size(h.Used.MemoryMiB))
+	return cell(atLeast(h.Unmeasured) + output.Size(h.Used.MemoryMiB))
+}
+
+// atLeast marks a sum that leaves some parts out.
+func atLeast(unmeasured int) string {
+	if unmeasured > 0 {
+		return "≥"
+	}
+	return ""
 }
 
 // cores reads "used/granted".
@@ -55,7 +63,7 @@ func cores(h overview.Holding) output.Span {
 	if h.Used == nil || h.CoresUnknown {
 		return output.Plain.Of("%s/%d", unknown, h.Granted.Cores)
 	}
-	return output.Plain.Of("%d/%d", h.Used.Cores, h.Granted.Cores)
+	return output.Plain.Of("%s%d/%d", atLeast(h.CoresUnmeasured), h.Used.Cores, h.Granted.Cores)
 }
 
 func memoryBar(h overview.Holding, totalMiB int64) output.Span {

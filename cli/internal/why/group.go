@@ -73,10 +73,9 @@ func (q *inquiry) explainGroup(g group) {
 	counts := fmt.Sprintf("%d placed and %d waiting, of a minimum of %d", len(g.placed), len(g.waiting), g.minMember)
 	q.Needs = g.needs()
 	if len(g.waiting) > 0 {
-		oldest := slices.MinFunc(g.waiting, func(a, b *corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
-		wait := overview.WaitOf(q.snapshot, oldest)
+		lead, wait := overview.WaitOfAll(q.snapshot, g.waiting)
 		q.Summary = fmt.Sprintf("Group %s/%s has waited %s in %s: %s.", g.namespace, g.name, since(wait.Since), nameQueue(wait.Queue), counts)
-		q.explainWait(oldest, wait, g)
+		q.explainWait(lead, wait, g)
 		return
 	}
 	q.Summary = fmt.Sprintf("Group %s/%s has no member waiting: %s.", g.namespace, g.name, counts)

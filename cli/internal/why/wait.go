@@ -17,9 +17,6 @@ import (
 func (q *inquiry) explainWait(pod *corev1.Pod, wait *overview.Wait, g group) {
 	q.Waiting, q.Reason, q.Queue = true, wait.Reason, wait.Queue
 	q.Obstacles = slices.DeleteFunc(clauses(wait.Message), func(clause string) bool { return clause == "needs "+wait.Needs })
-	if _, err := shapeOf(pod); err != nil {
-		q.Reason, q.Obstacles = api.ReasonInvalidRequest, []string{err.Error()}
-	}
 	if q.Reason != api.ReasonInvalidRequest && q.Reason != corev1.PodReasonSchedulingGated {
 		q.findPlace(g)
 	}

@@ -2,6 +2,7 @@
 
 import { cardDetail } from "./card.js";
 import { $, fill, h, showTips } from "./dom.js";
+import { follow } from "./feed.js";
 import { Fleet } from "./fleet.js";
 import { drawMap } from "./map.js";
 import * as panels from "./panels.js";
@@ -9,10 +10,9 @@ import { Search } from "./search.js";
 import { remember, tiles } from "./tiles.js";
 import { count, hue, number } from "./words.js";
 
-const shortestPause = 2000;
 const unknown = "This is not known, for the reasons at the top of the page.";
 
-let overview, tag = "", filter = "all", opened;
+let overview, filter = "all", opened;
 
 const fleet = new Fleet($("nodes"), (card) => {
   opened = card;
@@ -66,27 +66,11 @@ function searched() {
   draw();
 }
 
-async function refresh() {
-  try {
-    const response = await fetch("overview.json", { headers: { "If-None-Match": tag } });
-    if (response.status !== 304) [overview, tag] = [await response.json(), response.headers.get("ETag")];
-  } catch {
-    Object.assign($("live"), { className: "off", textContent: "kerf dashboard is not answering" });
-    return;
-  }
-  if ($("live").className !== "on") Object.assign($("live"), { className: "on", textContent: "Live" });
-  remember(overview.totals ?? {});
+function show({ overview: latest, silentSince }) {
+  Object.assign($("live"), silentSince ? { className: "off", textContent: "kerf dashboard is not answering" } : { className: "on", textContent: "Live" });
+  overview = latest;
+  if (!silentSince) remember(overview.totals ?? {});
   draw();
-}
-
-// follow rests longer for a large cluster, and altogether while the tab is hidden.
-async function follow() {
-  for (;;) {
-    const start = performance.now();
-    await refresh();
-    await new Promise((resume) => setTimeout(resume, Math.min(15000, Math.max(shortestPause, 4 * (performance.now() - start)))));
-    if (document.hidden) await new Promise((resume) => document.addEventListener("visibilitychange", resume, { once: true }));
-  }
 }
 
 const root = document.documentElement;
@@ -116,4 +100,4 @@ addEventListener("keydown", (event) => {
 prefersDark.onchange = draw;
 addEventListener("resize", draw);
 showTips();
-follow();
+follow(show);
