@@ -1,6 +1,7 @@
 package observability
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -13,6 +14,10 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+	watchtools "k8s.io/client-go/tools/watch"
 
 	"github.com/kerf-sh/kerf/api"
 	"github.com/kerf-sh/kerf/internal/bill"
@@ -176,14 +181,14 @@ func bound(pod *corev1.Pod) bool { return pod.Spec.NodeName != "" }
 
 // momentOf returns when a watch shows the pod in the state. Polling would be too late by a tick.
 func (n *node) momentOf(name string, reached func(*corev1.Pod) bool) time.Time {
-	watch, err := n.client.CoreV1().Pods(n.name).Watch(n.t.Context(), metav1.ListOptions{FieldSelector: "metadata.name=" + name, TimeoutSeconds: new(int64(timeout.Seconds()))})
-	require.NoError(n.t, err)
-	defer watch.Stop()
-	for event := range watch.ResultChan() {
-		if pod, ok := event.Object.(*corev1.Pod); ok && reached(pod) {
-			return time.Now()
-		}
-	}
-	require.FailNow(n.t, "pod "+name+" never reached the state")
-	return time.Time{}
+	ctx, cancel := context.WithTimeout(n.t.Context(), timeout)
+	defer cancel()
+	source := cache.NewListWatchFromClient(n.client.CoreV1().RESTClient(), "pods", n.name, fields.OneTermEqualSelector("metadata.name", name))
+	var moment time.Time
+	_, err := watchtools.UntilWithSync(ctx, source, &corev1.Pod{}, nil, func(event watch.Event) (bool, error) {
+		moment = time.Now()
+		return reached(event.Object.(*corev1.Pod)), nil
+	})
+	require.NoError(n.t, err, "pod %s never reached the state", name)
+	return moment
 }
