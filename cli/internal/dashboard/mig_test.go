@@ -22,6 +22,9 @@ func (b browser) drawsSlices(t *testing.T) {
 	assert.Contains(t, p.texts(".card")[0], "room for a 2g.10gb")
 	assert.NotContains(t, p.texts(".card")[0], "busy", "an A100 in MIG mode does not measure that")
 
+	p.do(chromedp.Click(`[data-filter="trouble"]`))
+	assert.Equal(t, []string{"Card 0"}, p.texts(".card:not(.faded) b"))
+
 	p.do(chromedp.Click(".card"))
 	assert.Contains(t, p.texts("#detail[open] td"), "team/medium2g.10gb at slice 4")
 	assert.Contains(t, p.texts("#detail dl div"), "Closedin use")

@@ -2,13 +2,18 @@
 
 export const isOver = (tenant) => tenant.used?.memoryMiB > tenant.granted.memoryMiB;
 
+const hasRoom = (card) =>
+  card.mig
+    ? Boolean(card.mig.largestFree)
+    : card.slotsTaken < card.slots && card.granted.cores < card.capacity.cores && card.granted.memoryMiB <= 0.75 * card.capacity.memoryMiB;
+
+const hasClosedPlace = (card) => card.mig?.places.some((place) => place.closed);
+
 const filters = {
   all: () => true,
-  room: (card, node) =>
-    card.healthy && !card.cordoned && !node.trouble && card.slotsTaken < card.slots && card.granted.cores < card.capacity.cores &&
-    card.granted.memoryMiB <= 0.75 * card.capacity.memoryMiB,
+  room: (card, node) => card.healthy && !card.cordoned && !node.trouble && hasRoom(card),
   idle: (card) => card.used?.memoryMiB < card.granted.memoryMiB / 2,
-  trouble: (card, node) => Boolean(!card.healthy || card.cordoned || node.trouble || card.unreadable || card.tenants.some(isOver)),
+  trouble: (card, node) => Boolean(!card.healthy || card.cordoned || node.trouble || card.unreadable || hasClosedPlace(card) || card.tenants.some(isOver)),
 };
 
 // A Search matches what has every one of its words, in any letter case.
