@@ -68,6 +68,22 @@ func TestAnotherAllocatorTakesUpPastUse(t *testing.T) {
 	require.Equal(t, 0, w.contend(queue("hog")))
 }
 
+func TestOldWorkGoesLaterForATenantThatHasHadMuch(t *testing.T) {
+	for past, wait := range map[int]time.Duration{0: 6 * time.Hour, 1: 15 * time.Hour} {
+		w := hogAndIdler(t, day)
+		w.createMany("past", past, memory(16), queue("idler"))
+		w.createMany("hog", 4, memory(16), queue("hog"))
+		w.pass(7 * day)
+		w.remove("past-0")
+		w.pass(2 * time.Hour)
+		w.createMany("new", 2, memory(16), queue("idler"), gang("g", 2))
+		w.pass(wait - 2*time.Hour)
+		require.Empty(t, w.evicted)
+		w.pass(2 * time.Hour)
+		require.Len(t, w.evicted, 2)
+	}
+}
+
 func TestPastUseIsNoGroundsForEviction(t *testing.T) {
 	w := hogAndIdler(t, day)
 	w.createMany("hog", 2, memory(16), queue("hog"))

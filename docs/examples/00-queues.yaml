@@ -14,6 +14,8 @@ metadata:
 spec:
   parent: research
   weight: 2
+  cards:
+  - {models: [H100], guarantee: 2, limit: 4}
   namespaces: [vision]
 ---
 apiVersion: kerf.sh/v1alpha1
@@ -35,7 +37,8 @@ spec:
   weight: 2
   guarantee:
     kerf.sh/vgpu-memory: 160Gi
-  reclaimable: false
+  priority: 10
+  neverEvict: true
 ---
 # A namespace's label puts its pods in a queue.
 apiVersion: v1

@@ -27,6 +27,9 @@ const usualNodes = 16
 
 var leafQueues = []string{"open", "vision", "speech"}
 
+// serving outranks those, and has few jobs.
+const serving = "serving"
+
 // queuesFor limits queues in proportion to the cluster. Each leaf gets a third of the demand, so both limits are met often.
 func queuesFor(nodes int) map[string]checker.Queue {
 	scaled := func(cards int64) int64 { return cards * wholeCard * int64(nodes) / usualNodes }
@@ -35,6 +38,7 @@ func queuesFor(nodes int) map[string]checker.Queue {
 		"research": {LimitMiB: scaled(40)},
 		"vision":   {Parent: "research", LimitMiB: scaled(22)},
 		"speech":   {Parent: "research"},
+		serving:    {NeverEvict: true, ModelLimit: checker.ModelLimit{Model: "Even", Cards: int64(nodes) / usualNodes}},
 	}
 }
 
@@ -74,10 +78,14 @@ func newRun(t *testing.T, plane *controlplane.ControlPlane, seed uint64, nodes i
 		if queue.LimitMiB > 0 {
 			object.Spec.Limit = corev1.ResourceList{api.ResourceMemory: count(queue.LimitMiB * api.MiB)}
 		}
+		if limit := queue.ModelLimit; name == serving {
+			object.Spec.Priority, object.Spec.NeverEvict = new(int32(1)), &queue.NeverEvict
+			object.Spec.Cards = []v1alpha1.CardQuota{{Models: []string{limit.Model}, Guarantee: 1, Limit: new(int32(limit.Cards))}}
+		}
 		s.insist(func(ctx context.Context) error { return objects.Create(ctx, object) })
 	}
 	for i := range r.replicas {
-		r.replicas[i] = s.newReplica(append(movingFlags(), quickRepair)...)
+		r.replicas[i] = s.newReplica(append(movingFlags(), quickRepair, "--fair-share-half-life=5m")...)
 		// Nothing here reads Events, and with no controller to expire them they would fill etcd.
 		r.replicas[i].Inject(faultproxy.Writes("events"), faultproxy.Swallow)
 		r.replicas[i].start()

@@ -64,7 +64,7 @@ func newSiteOn(t testing.TB, plane *controlplane.ControlPlane, l layout) *site {
 	s.cluster = checker.Cluster{
 		Nodes: map[string][]string{}, CardMemoryMiB: cmp.Or(l.cardMemoryMiB, wholeCard), Slots: cmp.Or(l.slots, 10),
 		MilliCPU: int64(l.cards) * cpusPerCard * 1000, Queues: l.queues, Racks: map[string]string{}, Devices: l.devices,
-		InMIGMode: map[string]bool{}, Profiles: profiles(), MaxMoves: maxMoves,
+		Models: map[string]string{}, InMIGMode: map[string]bool{}, Profiles: profiles(), MaxMoves: maxMoves,
 	}
 	_, err := s.client.CoreV1().Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.name}}, metav1.CreateOptions{})
 	require.NoError(t, err)
@@ -79,7 +79,7 @@ func newSiteOn(t testing.TB, plane *controlplane.ControlPlane, l layout) *site {
 			uuid := fmt.Sprintf("GPU-%d-%d", i, card)
 			s.cluster.Nodes[s.node(i)], s.cluster.InMIGMode[uuid] = append(s.cluster.Nodes[s.node(i)], uuid), l.mig && inMIGMode(i, card)
 		}
-		s.cluster.Racks[s.node(i)] = fmt.Sprint(i / nodesPerRack)
+		s.cluster.Racks[s.node(i)], s.cluster.Models[s.node(i)] = fmt.Sprint(i/nodesPerRack), []string{"Even", "Odd"}[i%2]
 		s.addNode(s.node(i))
 	}
 	following, stop := context.WithCancel(context.Background())

@@ -171,6 +171,8 @@ func (w *workload) submit(do func(func())) int64 {
 		if members == 1 {
 			cores, options = 0, append(options, limit(corev1.ResourceCPU, 0), staged)
 		}
+	case 14, 15, 16:
+		options = append(options, label(api.LabelQueue, serving))
 	}
 	options = append(options, limit(api.ResourceNumber, cards), limit(api.ResourceCores, cores))
 	if members <= migCardsPerRack && w.sizes.IntN(4) == 0 {

@@ -67,7 +67,7 @@ func (p *Profile) load() Load { return Load{MemoryMiB: p.MemoryMiB, Cores: p.Cor
 type Layout struct {
 	// places are by profile, smallest first, and then by start. byStart has the same, by start alone.
 	places, byStart []Place
-	fixed  bool
+	fixed           bool
 	// all is the card's slices.
 	all, closed Slices
 	// id is a hash of all the above.

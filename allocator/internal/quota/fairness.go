@@ -17,12 +17,16 @@ func (q *Queue) WeightedShare(more ledger.Totals) float64 {
 	return q.tree.DominantShare(q.settled().Plus(more)) / float64(q.weight())
 }
 
+// pastWeight has past use count for more than present use, so that most of what a queue has lacked is made up to it before
+// it is forgotten. On the Philly trace, a weight of 1 left tenants further from their fair shares.
+const pastWeight = 4
+
 // Standing is WeightedShare with past use added, where that counts. The lower goes first.
 func (q *Queue) Standing(more ledger.Totals) float64 {
 	if q.tree.past == nil {
 		return q.WeightedShare(more)
 	}
-	return q.WeightedShare(more) + q.PastShare()/float64(q.weight())
+	return q.WeightedShare(more) + pastWeight*q.PastShare()/float64(q.weight())
 }
 
 // FairShare is the part of the cluster that the queue's weight earns it among the queues that have pods.

@@ -10,7 +10,8 @@ import (
 	"github.com/kerf-sh/kerf/cli/internal/overview"
 )
 
-// A probe asks the allocator whether there is room for a group's waiting members, whatever their queue allows.
+// A probe asks the allocator whether there is room for a group's waiting members. If they are said to lack room, that is on
+// the nodes and models that their queue may use. Otherwise it is whatever their queue allows.
 type probe struct {
 	*model.Model
 	// first is the member to ask about.
@@ -21,6 +22,11 @@ type probe struct {
 func (q *inquiry) probeFor(g group) *probe {
 	m, _ := model.New(q.snapshot, "", time.Now()) // Only an unknown policy is an error.
 	var p *probe
+	// No Queue can have this name, so it has no limit.
+	queue, implicit := "*", true
+	if q.Reason == api.ReasonUnschedulable && cluster.Find(q.snapshot.Queues, "", q.Queue) != nil {
+		queue, implicit = q.Queue, false
+	}
 	for _, pod := range g.waiting {
 		if object := cluster.Find(q.snapshot.Groups, pod.Namespace, overview.GroupName(pod)); p == nil && object != nil {
 			spec := m.Group(object)
@@ -29,8 +35,7 @@ func (q *inquiry) probeFor(g group) *probe {
 		}
 		if spec, err := model.Waiting(pod); err == nil {
 			m.Complete(&spec, pod)
-			// No Queue can have this name, so it has no limit.
-			spec.Queue, spec.ImplicitQueue, spec.Eviction, spec.Object = "*", true, allocator.MayNotEvict, pod
+			spec.Queue, spec.ImplicitQueue, spec.Eviction, spec.Object = queue, implicit, allocator.MayNotEvict, pod
 			if m.SetPod(spec); p == nil {
 				p = &probe{m, spec}
 			}

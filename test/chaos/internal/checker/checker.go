@@ -12,7 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// A Cluster is what there is to grant. Its cards are all alike but for their mode, and so are its nodes.
+// A Cluster is what there is to grant. Its cards are all alike but for their mode and model, and so are its nodes.
 type Cluster struct {
 	// Nodes maps a node's name to the UUIDs of its cards.
 	Nodes                          map[string][]string
@@ -21,6 +21,8 @@ type Cluster struct {
 	// Racks gives each node's, and Devices is how many each has for claims.
 	Racks   map[string]string
 	Devices int64
+	// Models gives that of each node's cards.
+	Models map[string]string
 	// InMIGMode holds the UUIDs of the cards that are, and Profiles are theirs, smallest first.
 	InMIGMode map[string]bool
 	Profiles  []Profile
@@ -32,6 +34,9 @@ type Cluster struct {
 type Queue struct {
 	Parent   string
 	LimitMiB int64
+	// These two are for a queue with none below it.
+	ModelLimit ModelLimit
+	NeverEvict bool
 }
 
 // A Tally is what the history has held so far.
@@ -116,12 +121,14 @@ func (c *Checker) Observe(name string, object *corev1.Pod) {
 	if justBound {
 		c.tally.Bound++
 		c.checkRoom(now)
+		c.checkModelLimit(now)
 		c.checkCordons(now)
 		c.checkInstances(now)
 		c.checkGangExists(now)
 		c.checkRack(now)
 		c.checkDevice(now)
 	}
+	c.checkNeverEvict(now, object)
 	if now.toldIdle && !before.toldIdle {
 		c.checkIdle(now)
 	}

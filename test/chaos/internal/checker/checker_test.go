@@ -100,6 +100,13 @@ func TestFindsEachKindOfFaultAndNoOther(t *testing.T) {
 		"room held for another": {[]pod{ask("huge", 2000, 0).told("room is being held for it"), small.told("room is being held for huge")}, ""},
 		"room held for nobody":  {[]pod{small.told("room is being held for huge")}, "small fits"},
 
+		"a limit by model":       {[]pod{big.in("serving").on("a"), other.in("serving").on("b")}, "past its limit on H100"},
+		"a pod over that limit":  {[]pod{big.in("serving").on("a"), other.in("serving").told("no")}, ""},
+		"a pod under that limit": {[]pod{other.in("serving").told("no")}, "other fits"},
+		"a protected victim": {[]pod{big.in("serving").on("a").with(func(p *corev1.Pod) {
+			p.Status.Conditions = []corev1.PodCondition{{Type: corev1.DisruptionTarget}}
+		})}, "which has neverEvict"},
+
 		"an idle pod":               {[]pod{big.with(unused).on("a").with(warned)}, ""},
 		"a busy pod taken for idle": {[]pod{big.on("a").with(warned)}, "though big uses"},
 		"a busy gang's idle member": {[]pod{big.ofGang(2), other.ofGang(2), big.ofGang(2).on("a"), other.ofGang(2).with(unused).on("b").with(warned)}, "though big uses"},
@@ -111,7 +118,10 @@ func TestFindsEachKindOfFaultAndNoOther(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			judge := checker.New(checker.Cluster{
 				Nodes: map[string][]string{"n": {"a", "b"}}, CardMemoryMiB: 1000, Slots: 2, MilliCPU: 3000,
-				Queues: map[string]checker.Queue{"parent": {LimitMiB: 1000}, "child": {Parent: "parent"}},
+				Models: map[string]string{"n": "H100"},
+				Queues: map[string]checker.Queue{
+					"parent": {LimitMiB: 1000}, "child": {Parent: "parent"}, "serving": {NeverEvict: true, ModelLimit: checker.ModelLimit{Model: "H100", Cards: 1}},
+				},
 			})
 			for _, version := range c.history {
 				judge.Observe(version.Name, &version.Pod)

@@ -85,7 +85,7 @@ func (s standstill) excuses(p Pod) bool {
 // room returns how many pods like p would fit now, in one rack or with "" in all, with so much more charged to each queue.
 // Of those with several cards it counts at most one to a node.
 func (c *Checker) room(p Pod, rack string, heldMiB map[string]int64) int64 {
-	var pods int64
+	var pods, ofLimitedModel int64
 	for node, uuids := range c.cluster.Nodes {
 		if rack != "" && c.cluster.Racks[node] != rack {
 			continue
@@ -101,7 +101,15 @@ func (c *Checker) room(p Pod, rack string, heldMiB map[string]int64) int64 {
 		if p.Claims {
 			shares = min(shares, c.freeDevices(node))
 		}
-		pods += atMost(shares, c.cluster.MilliCPU-c.milliCPU[node], p.MilliCPU)
+		if onNode := atMost(shares, c.cluster.MilliCPU-c.milliCPU[node], p.MilliCPU); c.underModelLimit(p, node) {
+			ofLimitedModel += onNode
+		} else {
+			pods += onNode
+		}
+	}
+	if ofLimitedModel > 0 && heldMiB[p.Queue] == 0 {
+		left, each := c.leftOfModel(p), c.modelLoad(p)
+		pods += atMost(atMost(ofLimitedModel, left.memoryMiB, each.memoryMiB), left.cores, each.cores)
 	}
 	for queue := p.Queue; queue != ""; queue = c.cluster.Queues[queue].Parent {
 		if limit := c.cluster.Queues[queue].LimitMiB; limit > 0 {
