@@ -24,7 +24,7 @@ func (q *inquiry) probeFor(g group) *probe {
 	var p *probe
 	// No Queue can have this name, so it has no limit.
 	queue, implicit := "*", true
-	if q.Reason == api.ReasonUnschedulable && cluster.Find(q.snapshot.Queues, "", q.Queue) != nil {
+	if (q.Reason == api.ReasonUnschedulable || q.Reason == api.ReasonNoRoom) && cluster.Find(q.snapshot.Queues, "", q.Queue) != nil {
 		queue, implicit = q.Queue, false
 	}
 	for _, pod := range g.waiting {
