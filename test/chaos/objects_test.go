@@ -105,7 +105,7 @@ func (s *site) inventory(node string, failed int) string {
 	inventory := api.Inventory{Simulated: true}
 	for i, uuid := range s.cluster.Nodes[node] {
 		card := api.Card{
-			UUID: uuid, Index: i, Model: "Simulated " + s.cluster.Models[name], MemoryMiB: s.cluster.CardMemoryMiB, Cores: 100, Slots: s.cluster.Slots, Healthy: i != failed,
+			UUID: uuid, Index: i, Model: "Simulated " + s.cluster.Models[node], MemoryMiB: s.cluster.CardMemoryMiB, Cores: 100, Slots: s.cluster.Slots, Healthy: i != failed,
 		}
 		if s.cluster.InMIGMode[uuid] {
 			inventory.MIGCards = append(inventory.MIGCards, migCard(card))

@@ -1,0 +1,30 @@
+package compat_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kerf-sh/kerf/api"
+	"github.com/kerf-sh/kerf/api/v1alpha1"
+)
+
+func TestAVolcanoQueuesPriorityAndAPodsMarkCarryOver(t *testing.T) {
+	m := newTeam(t)
+	m.Make(volcanoObject("Queue", m.Namespace, "priority: 3"))
+	assert.Empty(t, m.Warnings())
+	marked := m.pod("annotations: {scheduling.volcano.sh/queue-name: "+m.Namespace+", volcano.sh/preemptable: 'false'}", "volcano.sh/vgpu-memory: 1024", "schedulerName: volcano")
+	assert.Equal(t, "false", marked.Annotations[api.AnnotationPreemptible])
+	m.awaitGrant(marked.Name)
+	mirrored := &unstructured.Unstructured{}
+	mirrored.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("Queue"))
+	mirrored.SetName(m.Namespace)
+	m.awaitStatus(mirrored, "priority:3")
+}
+
+func TestAGuaranteeThatTheClusterCannotKeepIsWarnedOfAtOnce(t *testing.T) {
+	m := newTeam(t)
+	m.remove(m.Make("{apiVersion: kerf.sh/v1alpha1, kind: Queue, metadata: {name: greedy}, spec: {guarantee: {kerf.sh/vgpu-memory: 900Ti}}}"))
+	assert.Contains(t, m.Warnings(), "the queues' guarantees add up to")
+}
