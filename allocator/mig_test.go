@@ -264,3 +264,12 @@ func TestProbeSaysWhichNodeWouldHelpAnInstance(t *testing.T) {
 	verdict, _ = w.Probe("p")
 	require.Equal(t, allocator.Instance{Profile: "2g.10gb", Start: 4, Size: 2}, verdict.Placements[0].Shares[0].MIG)
 }
+
+func TestAMovableInstanceMakesWayForALargerOneOnItsOwnCard(t *testing.T) {
+	w := movingWorld(t, migNode("n", 1))
+	w.create("small", cut("n/0", "1g.5gb", 1), movable())
+	w.create("large", instance("4g.20gb"))
+	w.pass(consolidateAfter + time.Minute)
+	w.finishMoves()
+	require.Equal(t, []string{"n/0 4g.20gb@0", "n/0 1g.5gb@6"}, append(w.instancesOf("large"), w.instancesOf("small'")...))
+}
