@@ -62,11 +62,11 @@ func (s *Snapshot) missing(namespace string, parts []Part) (messages []string) {
 	return messages
 }
 
-// Notes returns the messages of the gaps.
+// Notes returns the messages of the gaps, of which several in a row may have the same.
 func (s *Snapshot) Notes() []string {
 	notes := []string{}
 	for _, gap := range s.Gaps {
 		notes = append(notes, gap.Message)
 	}
-	return notes
+	return slices.Compact(notes)
 }
