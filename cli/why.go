@@ -3,8 +3,11 @@ package cli
 import (
 	"context"
 	"errors"
+	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/cache"
 
 	"github.com/kerf-sh/kerf/cli/internal/cluster"
 	"github.com/kerf-sh/kerf/cli/internal/output"
@@ -42,10 +45,19 @@ func newWhyCommand(connection *connection) *cobra.Command {
 }
 
 // explainWith uses the client to ask Kueue, whose Workloads are in no snapshot.
+// A namespace's list stands for a while, so that many who look at the dashboard cost no more than one.
 func explainWith(client *cluster.Client) func(context.Context, *cluster.Snapshot, string, string) (why.Answer, error) {
+	lists := cache.NewExpiring()
 	return func(ctx context.Context, snapshot *cluster.Snapshot, namespace, subject string) (why.Answer, error) {
 		workloads := func() ([]kueue.Workload, error) {
-			return cluster.ListKueue[kueue.Workload](ctx, client, namespace, "workloads")
+			list, ok := lists.Get(namespace)
+			if !ok {
+				list = sync.OnceValues(func() ([]kueue.Workload, error) {
+					return cluster.ListKueue[kueue.Workload](ctx, client, namespace, "workloads")
+				})
+				lists.Set(namespace, list, 10*time.Second)
+			}
+			return list.(func() ([]kueue.Workload, error))()
 		}
 		if answer, answered := why.ExplainKueue(snapshot, namespace, subject, workloads); answered {
 			return answer, nil

@@ -54,6 +54,7 @@ func TestTenantsGetTrueAnswers(t *testing.T) {
 
 	t.Run("TheTeamSeesItsQueue", s.seesItsQueue)
 	t.Run("WhatItMayNotSeeIsAnError", s.failsOnTheRest)
+	t.Run("TheSharedDashboardShowsEachTheirOwn", s.sharesTheDashboard)
 	t.Run("ThePlaceInLineCountsPodsThatItCannotSee", s.learnsItsPlace)
 	t.Run("AMisspeltQueueIsMissing", s.seesAMissingQueue)
 	t.Run("NodesAndPodsAloneGiveNoFalseAnswer", s.withNodesAndPods)

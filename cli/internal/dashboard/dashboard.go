@@ -1,4 +1,5 @@
-// Package dashboard serves the web page of `kerf dashboard`: embedded, read-only, and on loopback alone.
+// Package dashboard serves the web page of `kerf dashboard`: embedded and read-only,
+// either on loopback with no login, or shared with those whom Kubernetes knows.
 package dashboard
 
 import (
@@ -15,7 +16,6 @@ import (
 	"time"
 
 	"github.com/kerf-sh/kerf/cli/internal/cluster"
-	"github.com/kerf-sh/kerf/cli/internal/overview"
 	"github.com/kerf-sh/kerf/cli/internal/usage"
 	"github.com/kerf-sh/kerf/cli/internal/why"
 )
@@ -31,7 +31,7 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src
 func Listen(address string) (net.Listener, error) {
 	host, _, err := net.SplitHostPort(address)
 	if err != nil || !isLoopback(host) {
-		return nil, fmt.Errorf("%q is not a loopback address such as 127.0.0.1:9395, and the dashboard has no login", address)
+		return nil, fmt.Errorf("%q is not a loopback address such as 127.0.0.1:9395, and without --shared the dashboard has no login", address)
 	}
 	return net.Listen("tcp", address)
 }
@@ -45,24 +45,34 @@ type Source struct {
 	Prometheus *usage.Prometheus
 }
 
-func (s Source) view() any {
-	view := overview.ViewOf(s.Snapshot())
-	view.History = s.Prometheus != nil
-	return view
+// Serve serves the page to this machine, with no login, until ctx ends.
+func Serve(ctx context.Context, listener net.Listener, source Source) error {
+	routes := pageOf(wholeScope(source))
+	routes.HandleFunc("GET /viewer.json", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, nil) })
+	return serve(ctx, listener, loopbackOnly(routes))
 }
 
-// Serve serves the page until ctx ends.
-func Serve(ctx context.Context, listener net.Listener, source Source) error {
-	files, err := fs.Sub(web, "web")
-	if err != nil {
-		return err
-	}
+func pageOf(s scope) *http.ServeMux {
+	files, _ := fs.Sub(web, "web") // Only a malformed name fails.
 	routes := http.NewServeMux()
 	routes.Handle("GET /", http.FileServerFS(files))
-	routes.Handle("GET /overview.json", &feed{overview: source.view})
-	routes.Handle("GET /why.json", &explainer{source: source, answers: map[question]keptAnswer{}})
-	routes.HandleFunc("GET /history.json", source.serveHistory)
-	server := &http.Server{Handler: guard(routes), ReadHeaderTimeout: 10 * time.Second}
+	for name, route := range s.routes() {
+		routes.Handle("GET /"+name, route)
+	}
+	return routes
+}
+
+func serve(ctx context.Context, listener net.Listener, routes http.Handler) error {
+	withHeaders := func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Security-Policy", policy)
+		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Cache-Control", "no-store")
+		routes.ServeHTTP(w, r)
+	}
+	server := &http.Server{
+		Handler: http.HandlerFunc(withHeaders), ReadHeaderTimeout: 10 * time.Second, WriteTimeout: 2 * time.Minute, IdleTimeout: 2 * time.Minute,
+	}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
@@ -70,17 +80,13 @@ func Serve(ctx context.Context, listener net.Listener, source Source) error {
 	return nil
 }
 
-// guard refuses foreign host names. A site that points its own name at 127.0.0.1 could otherwise read the cluster.
-func guard(next http.Handler) http.Handler {
+// loopbackOnly refuses foreign host names. A site that points its own name at 127.0.0.1 could otherwise read the cluster.
+func loopbackOnly(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !isLoopback((&url.URL{Host: r.Host}).Hostname()) {
 			http.Error(w, "The dashboard answers only to localhost and loopback addresses.", http.StatusForbidden)
 			return
 		}
-		w.Header().Set("Content-Security-Policy", policy)
-		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
-		w.Header().Set("X-Content-Type-Options", "nosniff")
-		w.Header().Set("Cache-Control", "no-store")
 		next.ServeHTTP(w, r)
 	})
 }

@@ -29,7 +29,7 @@ type reply struct {
 	body   string
 }
 
-func ask(t *testing.T, method, url string, edit func(*http.Request)) reply {
+func ask(t testing.TB, method, url string, edit func(*http.Request)) reply {
 	request, err := http.NewRequestWithContext(t.Context(), method, url, nil)
 	require.NoError(t, err)
 	if edit != nil {

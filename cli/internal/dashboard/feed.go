@@ -1,52 +1,113 @@
 package dashboard
 
 import (
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"hash/crc64"
+	"io"
 	"net/http"
+	"slices"
+	"strings"
 	"sync"
-	"time"
+
+	"github.com/kerf-sh/kerf/cli/internal/overview"
 )
 
-// restFactor holds the work of building overviews to a fifth of the time, however many tabs are open.
-const restFactor = 4
+const (
+	// keptVersions is how far behind a page may be, and still be sent a patch.
+	keptVersions = 8
+	patchType    = "application/vnd.kerf.patch+json"
+)
 
-// A feed serves the overview, and nothing but a status to a page that has it already.
+// A feed serves the overview. To a page that has it already it sends only a status,
+// and to one that has a recent version and asks with ?patch, only what has changed.
 type feed struct {
-	overview func() any
-
-	mu      sync.Mutex
-	body    []byte
-	tag     string
-	expires time.Time
+	recent func() versionList
 }
 
-func (f *feed) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	body, tag, err := f.current()
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusInternalServerError)
+// A versionList is the kept versions, the newest first, or why there is no newest.
+type versionList struct {
+	versions []*version
+	err      error
+}
+
+// A version keeps its texts gzipped, as they are sent, since each tenant has versions of its own.
+type version struct {
+	tag   string
+	whole []byte
+
+	mu sync.Mutex
+	// patches lead to this version, by the tag that they start from.
+	patches map[string][]byte
+}
+
+func newFeed(view func() overview.View) feed {
+	var versions []*version
+	return feed{resting(func() versionList {
+		text, err := json.Marshal(view())
+		if err != nil {
+			return versionList{err: err}
+		}
+		sum := sha256.Sum256(text)
+		if tag := fmt.Sprintf(`"%x"`, sum[:12]); len(versions) == 0 || versions[0].tag != tag {
+			newest := &version{tag: tag, whole: zip(text), patches: map[string][]byte{}}
+			versions = append([]*version{newest}, versions[:min(len(versions), keptVersions-1)]...)
+		}
+		return versionList{versions: versions}
+	})}
+}
+
+func (f feed) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	recent := f.recent()
+	if recent.err != nil {
+		http.Error(w, recent.err.Error(), http.StatusInternalServerError)
 		return
 	}
-	w.Header().Set("ETag", tag)
-	if r.Header.Get("If-None-Match") == tag {
+	versions := recent.versions
+	newest, body, contentType := versions[0], versions[0].whole, "application/json"
+	w.Header().Set("ETag", newest.tag)
+	w.Header().Set("Vary", "Accept-Encoding")
+	had := strings.TrimPrefix(r.Header.Get("If-None-Match"), "W/") // A proxy that compresses makes tags weak.
+	switch i := slices.IndexFunc(versions, func(v *version) bool { return v.tag == had }); {
+	case i == 0:
 		w.WriteHeader(http.StatusNotModified)
 		return
+	case i > 0 && r.URL.Query().Has("patch"):
+		if changes := newest.patchFrom(versions[i]); len(changes) < len(body) {
+			body, contentType = changes, patchType
+		}
 	}
-	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Type", contentType)
+	if strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
+		w.Header().Set("Content-Encoding", "gzip")
+	} else {
+		body = unzip(body)
+	}
 	_, _ = w.Write(body)
 }
 
-func (f *feed) current() ([]byte, string, error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if start := time.Now(); start.After(f.expires) {
-		body, err := json.Marshal(f.overview())
-		if err != nil {
-			return nil, "", err
-		}
-		f.body, f.tag = body, fmt.Sprintf(`"%x"`, crc64.Checksum(body, crc64.MakeTable(crc64.ISO)))
-		f.expires = time.Now().Add(restFactor * time.Since(start))
+func (v *version) patchFrom(old *version) []byte {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.patches[old.tag] == nil {
+		v.patches[old.tag] = zip(patch(unzip(old.whole), unzip(v.whole)))
 	}
-	return f.body, f.tag, nil
+	return v.patches[old.tag]
+}
+
+// zip and unzip cannot fail: they work in memory, and unzip is given only what zip has made.
+func zip(text []byte) []byte {
+	var zipped bytes.Buffer
+	writer := gzip.NewWriter(&zipped)
+	_, _ = writer.Write(text)
+	_ = writer.Close()
+	return zipped.Bytes()
+}
+
+func unzip(zipped []byte) []byte {
+	reader, _ := gzip.NewReader(bytes.NewReader(zipped))
+	text, _ := io.ReadAll(reader)
+	return text
 }

@@ -3,6 +3,7 @@ package dashboard
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -19,8 +20,8 @@ const (
 )
 
 // serveHistory answers for ?kind=pod|queue|node&namespace=&name=&hours=.
-func (s Source) serveHistory(w http.ResponseWriter, r *http.Request) {
-	if s.Prometheus == nil {
+func (s scope) serveHistory(w http.ResponseWriter, r *http.Request) {
+	if s.source.Prometheus == nil {
 		http.Error(w, "the dashboard was given no Prometheus", http.StatusNotFound)
 		return
 	}
@@ -32,19 +33,26 @@ func (s Source) serveHistory(w http.ResponseWriter, r *http.Request) {
 	var subject usage.Subject
 	switch name := r.FormValue("name"); r.FormValue("kind") {
 	case "pod":
-		subject = usage.PodSubject(r.FormValue("namespace"), name)
+		subject, err = usage.PodSubject(r.FormValue("namespace"), name), s.admit(r.FormValue("namespace"))
 	case "queue":
-		subject = usage.QueueSubject(withDescendants(s.Snapshot(), name))
+		subject, err = usage.QueueSubject(withDescendants(s.whole().snapshot, name)), s.admitQueue(name)
 	case "node":
 		subject = usage.NodeSubject(name)
 	default:
 		http.Error(w, "kind must be pod, queue or node", http.StatusBadRequest)
 		return
 	}
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusForbidden)
+		return
+	}
 	ctx, cancel := context.WithTimeout(r.Context(), historyTimeout)
 	defer cancel()
-	course, err := s.Prometheus.Course(ctx, subject, time.Duration(hours)*time.Hour, time.Now())
+	course, err := s.source.Prometheus.Course(ctx, subject, time.Duration(hours)*time.Hour, time.Now())
 	if err != nil {
+		if s.tenant != "" {
+			err = errors.New("the dashboard cannot query its Prometheus") // The cause may name anything.
+		}
 		http.Error(w, err.Error(), http.StatusBadGateway)
 		return
 	}

@@ -23,6 +23,7 @@ func TestPage(t *testing.T) {
 		"DrawsTheSlicesOfAMIGCard":       b.drawsSlices,
 		"SearchesAndFilters":             b.searchesAndFilters,
 		"ShowsACordonedCardAsNotFree":    b.showsACordon,
+		"FollowsATenantBehindAProxy":     b.followsATenantBehindAProxy,
 		"FollowsChanges":                 b.followsChanges,
 		"ShowsTextFromTheClusterAsText":  b.showsTextAsText,
 		"SwitchesAndKeepsItsTheme":       b.switchesTheme,

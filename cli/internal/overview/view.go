@@ -22,6 +22,8 @@ type View struct {
 	OtherPods []*Pod `json:"otherPods"`
 	// Namespace is set if Waiting is only of that one.
 	Namespace string `json:"namespace,omitempty"`
+	// Tenant says that other namespaces' shares have had their names taken out.
+	Tenant bool `json:"tenant,omitempty"`
 	// Stale says that all of it may be out of date. A note says why.
 	Stale bool `json:"stale,omitempty"`
 	// History says that the dashboard has a Prometheus.

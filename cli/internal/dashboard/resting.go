@@ -1,0 +1,25 @@
+package dashboard
+
+import (
+	"sync"
+	"time"
+)
+
+// restFactor holds a piece of work to a fifth of the time, however many tabs ask for it.
+const restFactor = 4
+
+// resting returns a function that gives work's last result until work has had its rest.
+func resting[T any](work func() T) func() T {
+	var mu sync.Mutex
+	var result T
+	var rested time.Time
+	return func() T {
+		mu.Lock()
+		defer mu.Unlock()
+		if start := time.Now(); !start.Before(rested) {
+			result = work()
+			rested = time.Now().Add(restFactor * time.Since(start))
+		}
+		return result
+	}
+}
