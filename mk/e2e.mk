@@ -33,7 +33,7 @@ e2e-next: override VERSION := $(VERSION).next
 e2e-next:
 	mkdir -p $(next)/bin $(next)/dist
 	rm -rf $(next)/charts && cp -R charts LICENSE $(next)
-	$(go_build) -o $(next)/bin/ $(patsubst bin/%,./cmd/%,$(filter bin/kerf-%,$(image_contents)))
+	$(go_build) -o $(next)/bin/ $(patsubst bin/%,./cmd/%,$(filter bin/kerf%,$(image_contents)))
 	$(MAKE) $(next)/bin/libkerf.so LIMITER_OUT=$(next)/bin LIMITER_CFLAGS=-O1
 	$(pack) -root $(next) -tag localhost/kerf:next -output $(next)/dist/kerf-image.tar
 

@@ -4,7 +4,7 @@ IMAGE ?= localhost/kerf:$(RELEASE)
 # Each further platform compiles Kubernetes's client again: PLATFORMS='linux/amd64 linux/arm64 darwin/arm64'
 PLATFORMS ?= $(shell go env GOOS)/$(shell go env GOARCH)
 
-image_contents := bin/kerf-scheduler bin/kerf-device-plugin bin/kerf-monitor bin/libkerf.so
+image_contents := bin/kerf bin/kerf-scheduler bin/kerf-device-plugin bin/kerf-monitor bin/libkerf.so
 pack = go run ./test/internal/pack -version '$(VERSION)'
 
 .PHONY: image push dist

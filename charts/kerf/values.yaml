@@ -166,6 +166,38 @@ monitor:
   resources:
     requests: {cpu: 20m, memory: 64Mi}
 
+# Runs `kerf dashboard` in the cluster, for all whom Kubernetes knows. See docs/how-to/share-the-dashboard.md.
+dashboard:
+  enabled: false
+  # Each replica reads the cluster and its monitors for itself.
+  replicas: 1
+  # The path under which it is served, such as /gpus.
+  path: /
+  # What the page calls the cluster. Empty means the API server's address.
+  clusterName: ""
+  # A Prometheus that scrapes Kerf, for history. Give a token for it in extraEnv, as KERF_PROMETHEUS_TOKEN.
+  prometheusURL: ""
+  # A Secret of type kubernetes.io/tls. With one, the Service speaks HTTPS on port 443, and else HTTP on port 80.
+  tlsSecret: ""
+  serviceAnnotations: {}
+  ingress:
+    enabled: false
+    host: ""
+    className: ""
+    # The host's certificate. Leave it empty only if something else ends TLS, since viewers send their tokens.
+    tlsSecret: ""
+    annotations: {}
+  nodeSelector: {}
+  tolerations: []
+  extraEnv: []
+  podLabels: {}
+  podAnnotations: {}
+  affinity: {}
+  serviceAccount: {create: true, name: "", annotations: {}}
+  priorityClassName: ""
+  resources:
+    requests: {cpu: 100m, memory: 128Mi}
+
 # The Job that takes Kerf's inventory and capacity off the nodes after `helm uninstall`.
 # It has the scheduler's nodeSelector and tolerations.
 cleanup:
@@ -180,14 +212,15 @@ criticalPodsQuota: false
 # Lets the pods use the security context constraints that they need, and leaves it to OpenShift to choose their user.
 openShift: false
 
-# Closes every port of Kerf's pods but the webhook's and the metrics'.
+# Closes every port of Kerf's pods but the webhook's, the metrics' and the dashboard's.
 networkPolicy:
   enabled: false
   # The peers that may connect; empty means all. The API server calls the webhook, and reads the monitor's metrics
   # port for `kerf top`.
   webhookFrom: []
   metricsFrom: []
-  # Egress rules; empty allows all. Kerf's pods call only the API server.
+  dashboardFrom: []
+  # Egress rules; empty allows all. Kerf's pods call only the API server, and the dashboard its prometheusURL.
   egress: []
 
 observability:

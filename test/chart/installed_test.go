@@ -54,11 +54,11 @@ func (in installation) testRestricted(t *testing.T) {
 	}}
 	_, err := in.admin.CoreV1().Namespaces().Create(t.Context(), namespace, metav1.CreateOptions{})
 	require.NoError(t, err)
-	for component, spec := range podsOf(t) {
+	for component, spec := range podsOf(t, "--set=dashboard.enabled=true") {
 		require.True(t, *spec.Containers[0].SecurityContext.ReadOnlyRootFilesystem, component)
 		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: component}, Spec: spec}
 		_, err := in.admin.CoreV1().Pods(namespace.Name).Create(t.Context(), pod, metav1.CreateOptions{})
-		if component == "scheduler" || component == "cleanup" {
+		if component == "scheduler" || component == "dashboard" || component == "cleanup" {
 			require.NoError(t, err)
 		} else {
 			require.ErrorContains(t, err, "violates PodSecurity")
@@ -67,7 +67,7 @@ func (in installation) testRestricted(t *testing.T) {
 }
 
 func (in installation) testAccounts(t *testing.T) {
-	for _, component := range []string{"scheduler", "device-plugin", "monitor"} {
+	for _, component := range []string{"scheduler", "device-plugin", "monitor", "dashboard"} {
 		core := in.as(rest.ImpersonationConfig{UserName: account(component)}).CoreV1()
 		_, err := core.Pods("").List(t.Context(), metav1.ListOptions{})
 		require.NoError(t, err, component)

@@ -77,6 +77,9 @@ func TestValuesThatCannotWorkAreRefused(t *testing.T) {
 		{"devicePlugin.serviceAccount.name=kerf-scheduler", "an account of its own"},
 		{"scheduler.serviceAccount.create=false,scheduler.serviceAccount.annotations.a=b", "annotations"},
 		{"admission.port=8080", "must differ"},
+		{"dashboard.path=gpus", "path"},
+		{"dashboard.ingress.enabled=true", "needs dashboard.enabled"},
+		{"dashboard.enabled=true,dashboard.ingress.enabled=true", "needs dashboard.ingress.host"},
 		{"admission.port=443", "port"},
 		{"admission.namespaceSelector.team=ml", "team"},
 		{"image.digest=0123", "digest"},
@@ -102,7 +105,7 @@ func TestOlderKubernetesIsRefused(t *testing.T) {
 func TestTheProgramsKnowEveryFlagThatTheChartPasses(t *testing.T) {
 	for _, values := range []string{"--values=testdata/everything.yaml", usualValues, "--set=simulatedCards=2xT4"} {
 		pods := podsOf(t, values)
-		require.Len(t, pods, 4)
+		require.GreaterOrEqual(t, len(pods), 4)
 		for _, pod := range pods {
 			container := pod.Containers[0]
 			program, err := controlplane.Program(container.Command[0])

@@ -7,7 +7,7 @@
 
 {{- /* A shared account would let any node bind pods and write grants. */}}
 {{- $owners := dict }}
-{{- range $component := list "scheduler" "device-plugin" "monitor" "cleanup" }}
+{{- range $component := list "scheduler" "device-plugin" "monitor" "dashboard" "cleanup" }}
 {{- $account := include "kerf.accountName" (dict "root" $ "component" $component) }}
 {{- with get $owners $account }}
 {{- fail (printf "%s and %s have the same serviceAccount.name, %q: each needs an account of its own" . $component $account) }}

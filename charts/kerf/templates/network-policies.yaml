@@ -7,4 +7,8 @@
 ---
 {{ include "kerf.networkPolicy" (dict "root" . "component" "monitor" "ports" (list "metrics")) }}
 {{- end }}
+{{- if (.Values.dashboard).enabled }}
+---
+{{ include "kerf.networkPolicy" (dict "root" . "component" "dashboard" "ports" (list "dashboard")) }}
+{{- end }}
 {{- end }}

@@ -16,3 +16,11 @@ limiter:
 devicePlugin:
   pools:
     - {name: dense, nodeSelector: {pool: dense}, slotsPerCard: 20, memoryOvercommit: 1.5, excludeCards: [0, "1", GPU-8a2f], handOver: cdi}
+dashboard:
+  enabled: true
+  path: /gpus/
+  clusterName: "research: west"
+  prometheusURL: http://prometheus.monitoring:9090
+  tlsSecret: dashboard-tls
+  serviceAnnotations: {example.com/backend: https}
+  ingress: {enabled: true, host: tools.example.com, className: internal, tlsSecret: tools-tls, annotations: {example.com/sign-in: "true"}}

@@ -59,5 +59,5 @@ func TestPushedImageCanBePulled(t *testing.T) {
 
 func TestMissingProgramIsNamed(t *testing.T) {
 	_, err := image.Kerf(t.TempDir(), "v1")
-	require.ErrorContains(t, err, "bin/kerf-")
+	require.ErrorContains(t, err, "bin/kerf")
 }

@@ -12,7 +12,7 @@ import (
 // Kerf returns the image that the chart runs, made of what `make build` wrote under the repository's root.
 func Kerf(root, version string) (v1.Image, error) {
 	own := Files{}
-	for _, program := range []string{"kerf-scheduler", "kerf-device-plugin", "kerf-monitor"} {
+	for _, program := range []string{"kerf", "kerf-scheduler", "kerf-device-plugin", "kerf-monitor"} {
 		own["/usr/bin/"+program] = filepath.Join(root, "bin", program)
 	}
 	glibc, err := Libraries(slices.Collect(maps.Values(own))...)
