@@ -6,7 +6,7 @@
 // call Schedule for its decisions. One goroutine must own it.
 //
 // This package is the front: Schedule lists the steps of a round, and turn.go those of one job's turn. The work is
-// done by the packages under internal/, of which docs/architecture.md has a map.
+// done by the packages under internal/, of which docs/concepts/architecture.md has a map.
 package allocator
 
 import (

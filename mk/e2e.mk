@@ -18,7 +18,7 @@ e2e-oldest: e2e-rig standin-cuda ## Run the tests of Allocate and of the chart o
 	PATH=$$node:$$PATH KUBEBUILDER_ASSETS=$$server $(e2e_test) $(isolated) -run '^($(allocate_tests))$$' -rounds 2 $(E2E_FLAGS)
 
 # Each test isolates a cluster of its own.
-test-nvidia: e2e-rig test-realdriver ## Start CUDA programs through NVIDIA's own toolkit and driver, with no GPU (Linux, root); see docs/test-nvidia.md
+test-nvidia: e2e-rig test-realdriver ## Start CUDA programs through NVIDIA's own toolkit and driver, with no GPU (Linux, root); see docs/reference/test-nvidia.md
 	$(e2e_test) -run '^TestNVIDIA' -nvidia $(E2E_FLAGS)
 
 # The tests have no network, so their tools are fetched first.
@@ -45,6 +45,6 @@ e2e-former:
 
 ecosystem_test = go test -tags e2e -vet=off ./test/ecosystem/... -p 1 -count=1 -timeout 30m -v
 
-test-ecosystem: e2e-prerequisites tools ## Run other projects' real controllers against Kerf (Linux, root); see docs/operators.md
+test-ecosystem: e2e-prerequisites tools ## Run other projects' real controllers against Kerf (Linux, root); see docs/how-to/operators.md
 	$(ecosystem_test) -obtain
 	$(ecosystem_test) $(isolated) $(E2E_FLAGS)

@@ -29,7 +29,7 @@ scheduler:
   jobOrder: gang-first
   # Whether a pod that names no queue may use its namespace as one.
   implicitQueues: true
-  # Keeps tenants from escaping reclaim or choosing their own priority. See docs/security.md before you turn it on.
+  # Keeps tenants from escaping reclaim or choosing their own priority. See docs/concepts/security.md before you turn it on.
   restrictTenants: false
   # With restrictTenants, the longest that a tenant's pod may take to end.
   tenantGracePeriod: 10m

@@ -1,4 +1,4 @@
-# The operators' kinds on which Kerf reads its labels and annotations. docs/operators.md describes the fields.
+# The operators' kinds on which Kerf reads its labels and annotations. docs/how-to/operators.md describes the fields.
 - group: leaderworkerset.x-k8s.io
   kind: LeaderWorkerSet
   resource: leaderworkersets

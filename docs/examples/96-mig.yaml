@@ -1,5 +1,5 @@
 # Three replicas, each on a MIG instance of its own. Each gets the smallest profile that covers 8 GiB.
-# They need a pool that uses its cards in MIG mode: see docs/mig.md.
+# They need a pool that uses its cards in MIG mode: see docs/how-to/set-up-mig.md.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

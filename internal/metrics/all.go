@@ -1,6 +1,6 @@
 package metrics
 
-//go:generate go run ./reference ../../docs/metrics.md
+//go:generate go run ./reference ../../docs/reference/metrics.md
 
 import "slices"
 

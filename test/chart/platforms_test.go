@@ -48,7 +48,7 @@ func TestPlatforms(t *testing.T) {
 	for _, file := range files {
 		name := strings.TrimSuffix(filepath.Base(file), ".yaml")
 		t.Run(name, func(t *testing.T) {
-			require.FileExists(t, "../../docs/platforms/"+name+".md")
+			require.FileExists(t, "../../docs/getting-started/platforms/"+name+".md")
 			in.upgrade(t, platform(name))
 			if effect := effects[name]; effect != nil {
 				effect(t, podsOf(t, platform(name)))

@@ -30,7 +30,7 @@ func TestTheHourlyRecordsBookEachSecondOnce(t *testing.T) {
 
 func TestTheManualsJoinWithDCGMFindsEachContainersCards(t *testing.T) {
 	t.Parallel()
-	manual, err := os.ReadFile("../../docs/monitoring.md")
+	manual, err := os.ReadFile("../../docs/how-to/monitoring.md")
 	require.NoError(t, err)
 	_, rest, found := strings.Cut(string(manual), "```promql")
 	require.True(t, found)

@@ -1,4 +1,4 @@
-# Azure Kubernetes Service. See docs/platforms/aks.md.
+# Azure Kubernetes Service. See docs/getting-started/platforms/aks.md.
 admission:
   # Otherwise AKS edits each webhook's namespaceSelector, and server-side apply then fails an upgrade with a conflict.
   annotations: {admissions.enforcer/disabled: "true"}

@@ -1,4 +1,4 @@
-# Amazon EKS. See docs/platforms/eks.md.
+# Amazon EKS. See docs/getting-started/platforms/eks.md.
 devicePlugin:
   affinity: &notAutoMode
     # The nodes of Auto Mode run NVIDIA's device plugin, which cannot be turned off.

@@ -1,4 +1,4 @@
-# Google Kubernetes Engine, Standard node pools. See docs/platforms/gke.md.
+# Google Kubernetes Engine, Standard node pools. See docs/getting-started/platforms/gke.md.
 criticalPodsQuota: true
 admission:
   # The firewall of a private cluster lets the control plane reach only this port and 443.

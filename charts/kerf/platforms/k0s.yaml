@@ -1,3 +1,3 @@
-# k0s. See docs/platforms/k0s.md.
+# k0s. See docs/getting-started/platforms/k0s.md.
 nodes:
   kubeletDir: /var/lib/k0s/kubelet

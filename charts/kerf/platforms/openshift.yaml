@@ -1,2 +1,2 @@
-# OpenShift; after gpu-operator.yaml. See docs/platforms/openshift.md.
+# OpenShift; after gpu-operator.yaml. See docs/getting-started/platforms/openshift.md.
 openShift: true

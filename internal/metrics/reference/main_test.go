@@ -15,7 +15,7 @@ func TestTheManualListsEveryMetricAsDefined(t *testing.T) {
 	for _, definition := range metrics.All() {
 		require.Contains(t, want, "`"+definition.Name)
 	}
-	got, err := os.ReadFile("../../../docs/metrics.md")
+	got, err := os.ReadFile("../../../docs/reference/metrics.md")
 	require.NoError(t, err)
 	require.Equal(t, want, string(got), "run go generate ./internal/metrics")
 }

@@ -179,7 +179,7 @@ func TestEveryPodThatIsEvictedInBusyHoursStartsAgainAtOnce(t *testing.T) {
 	require.Zero(t, d.stranded)
 }
 
-// BenchmarkADay gives the figures in docs/autoscaling.md, as means of five days.
+// BenchmarkADay gives the figures in docs/concepts/autoscaling.md, as means of five days.
 func BenchmarkADay(b *testing.B) {
 	const days = 5
 	for _, c := range []struct {
