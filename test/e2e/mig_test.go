@@ -35,7 +35,7 @@ func showCapabilities() error {
 // addMIGCard gives the node one more card, in MIG mode, until the test ends.
 func addMIGCard(t *testing.T, cards []nvml.Card) (all []nvml.Card, added nvml.Card) {
 	added = nvml.Cards(len(cards)+1, cards[0].Model, largeMiB)[len(cards)].WithMIG("A100-40GB")
-	all = append(cards, added)
+	all = slices.Concat(cards, []nvml.Card{added})
 	setCards(t, all)
 	return all, added
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/kerf-sh/kerf/internal/gpu/simulated/mig"
 )
@@ -68,11 +69,7 @@ func (s *StandIn) answer(connection net.Conn) {
 	}
 	var result mig.Result
 	errors.As(err, &result)
-	text := fmt.Sprintf("%d\n%s\n", int(result), answer.text)
-	for _, number := range answer.numbers {
-		text += fmt.Sprint(number, " ")
-	}
-	fmt.Fprintln(connection, text)
+	fmt.Fprintf(connection, "%d\n%s\n%s\n", int(result), answer.text, strings.Trim(fmt.Sprint(answer.numbers), "[]"))
 }
 
 // AfterMIGCall sets a function that runs when a call has taken effect, before its caller hears of that.

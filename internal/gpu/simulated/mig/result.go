@@ -6,6 +6,8 @@ import "github.com/kerf-sh/kerf/internal/gpu"
 type Result int //nolint:errname // It is NVML's word.
 
 // The refusals.
+//
+//nolint:errname // These are NVML's names.
 const (
 	InvalidArgument       Result = 2
 	NotSupported          Result = 3
