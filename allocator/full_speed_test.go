@@ -28,6 +28,8 @@ type fullCluster struct {
 	*world
 	b      *testing.B
 	random *rand.Rand
+	// models go to the nodes in turn.
+	models []string
 	// longest is the longest round so far, and total their sum.
 	longest, total time.Duration
 	rounds         int
@@ -49,7 +51,7 @@ func (c *fullCluster) timed(call func()) {
 // fill puts two pods of 8 GiB on each card, with the options for the i-th.
 func (c *fullCluster) fill(options func(i int) []option) {
 	for n := range *fullNodes {
-		c.SetNode(inRack(fmt.Sprint(n/32), node(fmt.Sprintf("n%04d", n), cards(8, 16)...)))
+		c.SetNode(ofModel(inRack(fmt.Sprint(n/32), node(fmt.Sprintf("n%04d", n), cards(8, 16)...)), c.models[n%len(c.models)]))
 		for i := 16 * n; i < 16*(n+1); i++ {
 			c.create(fmt.Sprint("old-", i), append([]option{memory(8), on(fmt.Sprintf("n%04d/%d", n, i%8))}, options(i)...)...)
 			c.bound = append(c.bound, fmt.Sprint("old-", i))
@@ -295,6 +297,9 @@ var fullCases = []struct {
 			c.create(name, memory(16), times(2), namespace(name))
 		})
 	}},
+	{"gang-of-512-reclaims-its-model", gangReclaimsItsModel},
+	{"gang-of-512-outranks-at-a-models-limit", gangOutranksAtAModelsLimit},
+	{"100-queues-at-a-models-limit", backlogAtAModelsLimit},
 	{"gang-of-512-instances-preempts", gangOfInstancesPreempts},
 	{"2000-instances-150-shapes-20-queues", backlogOfInstances},
 	{"5000-namespaces", func(c *fullCluster) {
@@ -327,7 +332,7 @@ func BenchmarkFull(b *testing.B) {
 			runtime.LockOSThread()
 			defer runtime.UnlockOSThread()
 			for b.Loop() {
-				c := &fullCluster{b: b, random: rand.New(rand.NewPCG(1, 2))}
+				c := &fullCluster{b: b, random: rand.New(rand.NewPCG(1, 2)), models: []string{"A100"}}
 				c.start(allocator.Config{})
 				each.run(c)
 				b.ReportMetric(0, "ns/op")

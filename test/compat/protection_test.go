@@ -25,6 +25,8 @@ func TestAVolcanoQueuesPriorityAndAPodsMarkCarryOver(t *testing.T) {
 
 func TestAGuaranteeThatTheClusterCannotKeepIsWarnedOfAtOnce(t *testing.T) {
 	m := newTeam(t)
-	m.remove(m.Make("{apiVersion: kerf.sh/v1alpha1, kind: Queue, metadata: {name: greedy}, spec: {guarantee: {kerf.sh/vgpu-memory: 900Ti}}}"))
+	// Until the scheduler has read the cluster, it warns of nothing.
+	m.awaitGrant(m.pod("", "kerf.sh/vgpu-memory: 1Gi", "").Name)
+	defer m.remove(m.Make("{apiVersion: kerf.sh/v1alpha1, kind: Queue, metadata: {name: greedy}, spec: {guarantee: {kerf.sh/vgpu-memory: 900Ti}}}"))
 	assert.Contains(t, m.Warnings(), "the queues' guarantees add up to")
 }
