@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	// AnnotationIsolation, when it is IsolationMIG, makes each of a pod's shares a MIG instance.
+	// AnnotationIsolation makes each of a pod's shares a MIG instance.
 	AnnotationIsolation = Prefix + "isolation"
 	// IsolationMIG is its one value.
 	IsolationMIG = "mig"

@@ -22,7 +22,7 @@ func (o Options) setMinResources(g *Group, namespace string, foreign corev1.Reso
 			byPercentage = true
 		case isMIG(name) && o.Renames(name):
 			g.warn("%s in minResources is not counted: each member's own request is", name)
-		case amount.IsZero() || name == corev1.ResourcePods || name == hamiPriority || isQuotaKey(name):
+		case amount.IsZero() || takesNoRoom(name):
 		case name == api.ResourceMemory && amount.CmpInt64(v1alpha1.SmallestMemoryTotal) < 0:
 			counted[name] = *resource.NewQuantity(amount.Value()*api.MiB, resource.BinarySI)
 		default:
@@ -51,6 +51,10 @@ func (o Options) setMinResources(g *Group, namespace string, foreign corev1.Reso
 	if len(totals) > 0 {
 		g.Spec.MinResources = totals
 	}
+}
+
+func takesNoRoom(name corev1.ResourceName) bool {
+	return name == corev1.ResourcePods || name == hamiPriority || isQuotaKey(name)
 }
 
 // isQuotaKey finds the names that Volcano's controller adds, beside the plain ones, in the form of a ResourceQuota.

@@ -98,14 +98,7 @@ func Bound(pod *corev1.Pod, dialects compat.Options) (spec allocator.Pod, queued
 			return spec, false
 		}
 	}
-	for container, runsAlone := range api.Containers(pod) {
-		for _, share := range grant.Containers[container.Name] {
-			spec.Shares = append(spec.Shares, allocator.Share{
-				Container: container.Name, RunsAlone: runsAlone, UUID: share.UUID, MemoryMiB: share.MemoryMiB, Cores: share.Cores,
-				MIG: allocator.Instance(share.MIG),
-			})
-		}
-	}
+	spec.Shares = sharesOf(pod, grant)
 	if options, err := api.ParseOptions(pod.Annotations); err == nil {
 		spec.MinMember, spec.Topology = options.MinMember, topology(options)
 		spec.MinResources, _ = MinResources(pod.Annotations) // It was sound when the pod was placed.
@@ -124,6 +117,19 @@ func Bound(pod *corev1.Pod, dialects compat.Options) (spec allocator.Pod, queued
 	// What became of the rest of an adopted pod's gang happened out of Kerf's sight.
 	spec.Survivor = spec.Adopted || IsSurvivor(pod)
 	return spec, true
+}
+
+// sharesOf returns the grant's shares in the order that their containers start.
+func sharesOf(pod *corev1.Pod, grant api.Grant) (shares []allocator.Share) {
+	for container, runsAlone := range api.Containers(pod) {
+		for _, share := range grant.Containers[container.Name] {
+			shares = append(shares, allocator.Share{
+				Container: container.Name, RunsAlone: runsAlone, UUID: share.UUID, MemoryMiB: share.MemoryMiB, Cores: share.Cores,
+				MIG: allocator.Instance(share.MIG),
+			})
+		}
+	}
+	return shares
 }
 
 // Nominated describes a pod for which another scheduler is making room, as if it were on that node.

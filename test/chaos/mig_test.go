@@ -25,6 +25,14 @@ func inMIGMode(node, card int) bool { return node%2 == 1 && card >= 2 }
 
 func isolated(pod *corev1.Pod) { pod.Annotations[api.AnnotationIsolation] = api.IsolationMIG }
 
+// isolation has a quarter of the jobs ask for instances, of those that any rack could hold.
+func (w *workload) isolation(members int64) []podOption {
+	if members <= migCardsPerRack && w.sizes.IntN(4) == 0 {
+		return []podOption{isolated}
+	}
+	return nil
+}
+
 func migCard(card api.Card) api.MIGCard {
 	cut := api.MIGCard{UUID: card.UUID, Index: card.Index, Model: card.Model, MemoryMiB: card.MemoryMiB, Healthy: card.Healthy}
 	for _, profile := range profiles() {

@@ -175,9 +175,7 @@ func (w *workload) submit(do func(func())) int64 {
 		options = append(options, label(api.LabelQueue, serving))
 	}
 	options = append(options, limit(api.ResourceNumber, cards), limit(api.ResourceCores, cores))
-	if members <= migCardsPerRack && w.sizes.IntN(4) == 0 {
-		options = append(options, isolated)
-	}
+	options = append(options, w.isolation(members)...)
 	if members > 1 && w.sizes.IntN(3) == 0 {
 		options = append(options, inOneRack)
 	}

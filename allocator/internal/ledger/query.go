@@ -140,8 +140,9 @@ func (l *Ledger) FitsWithout(shape *Shape, node *Node, gone []*Claim) bool {
 	l.survey(node)
 	draft, cards, notes := &l.draft, l.draft.Cards[:0], l.draft.notes[:0]
 	*draft = *node
+	notes = append(notes, node.notes...)
+	draft.notes = notes
 	draft.Detach(cards)
-	draft.notes = append(notes, node.notes...)
 	for h := range draft.taken {
 		draft.taken[h].Other = maps.Clone(draft.taken[h].Other)
 	}

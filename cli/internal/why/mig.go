@@ -3,6 +3,7 @@ package why
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kerf-sh/kerf/allocator"
 	"github.com/kerf-sh/kerf/api"
@@ -46,6 +47,18 @@ func (p pick) describeInstance() string {
 		return fmt.Sprintf("%s could have a %s, but that place is closed: %s", nameCard(p.Card), place, closed)
 	}
 	return fmt.Sprintf("%s has no free place for a %s", nameCard(p.Card), place.Profile)
+}
+
+// nameInstances is worded to go before their size, and is empty if there are none.
+func nameInstances(instances []api.MIGInstance) string {
+	if len(instances) == 0 {
+		return ""
+	}
+	var names []string
+	for _, instance := range instances {
+		names = append(names, "a "+instance.String())
+	}
+	return strings.Join(names, " and ") + " with "
 }
 
 // describeWrongMode is for a pod that has no card in the mode that it needs, and reports whether it is one.

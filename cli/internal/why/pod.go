@@ -130,15 +130,7 @@ func nameCard(card *overview.Card) string {
 }
 
 func holding(tenant *overview.Tenant) string {
-	text := "holds "
-	for i, instance := range tenant.Instances {
-		if text += "a " + instance.String(); i+1 < len(tenant.Instances) {
-			text += " and "
-		} else {
-			text += " with "
-		}
-	}
-	text += units.MiB(tenant.Granted.MemoryMiB)
+	text := "holds " + nameInstances(tenant.Instances) + units.MiB(tenant.Granted.MemoryMiB)
 	if tenant.Granted.Cores > 0 {
 		text += " and " + units.Count(tenant.Granted.Cores, "core")
 	}
