@@ -7,6 +7,7 @@ groups:
     for: 2m
     labels: {severity: warning}
     annotations:
+      runbook_url: https://github.com/kerf-sh/kerf/blob/main/docs/how-to/alerts.md#kerfcardunhealthy
       summary: A card is faulty and takes no new pods.
       description: Card {{ $labels.card }} of node {{ $labels.node }} is faulty. `kubectl describe node {{ $labels.node }}` shows the cause.
 
@@ -15,6 +16,7 @@ groups:
     for: 10m
     labels: {severity: warning}
     annotations:
+      runbook_url: https://github.com/kerf-sh/kerf/blob/main/docs/how-to/alerts.md#kerfcardunreadable
       summary: The monitor cannot read a card that is held to be healthy.
       description: The use of card {{ $labels.card }} of node {{ $labels.node }} is unknown. The log of that node's monitor has the cause.
 
@@ -23,6 +25,7 @@ groups:
     for: 5m
     labels: {severity: warning}
     annotations:
+      runbook_url: https://github.com/kerf-sh/kerf/blob/main/docs/how-to/alerts.md#kerfcontainerovergrant
       summary: A container holds GPU memory that it was not granted.
       description: >-
         Container {{ $labels.container }} of pod {{ $labels.namespace }}/{{ $labels.pod }} is over its grant
@@ -36,6 +39,7 @@ groups:
     for: 10m
     labels: {severity: info}
     annotations:
+      runbook_url: https://github.com/kerf-sh/kerf/blob/main/docs/how-to/alerts.md#kerfcontainerunlimited
       summary: A container uses a shared card with no limiter active.
       description: >-
         Nothing holds container {{ $labels.container }} of pod {{ $labels.namespace }}/{{ $labels.pod }} to its share
@@ -46,6 +50,7 @@ groups:
     expr: max by (node) (kerf_container_card_missing) == 1
     labels: {severity: critical}
     annotations:
+      runbook_url: https://github.com/kerf-sh/kerf/blob/main/docs/how-to/alerts.md#kerfcardmissing
       summary: Containers start without the cards that they were granted.
       description: Cards do not reach containers on node {{ $labels.node }}. `kerf doctor` names the containers and the cause.
 
@@ -53,6 +58,7 @@ groups:
     expr: max by (node) (kerf_container_limiter_failed) == 1
     labels: {severity: warning}
     annotations:
+      runbook_url: https://github.com/kerf-sh/kerf/blob/main/docs/how-to/alerts.md#kerflimiternotloaded
       summary: Containers cannot load the limiter.
       description: Containers on node {{ $labels.node }} run without the limiter. `kerf doctor` names them and the cause.
 
@@ -61,6 +67,7 @@ groups:
     for: 1m
     labels: {severity: warning}
     annotations:
+      runbook_url: https://github.com/kerf-sh/kerf/blob/main/docs/how-to/alerts.md#kerfgangstarving
       summary: A gang has waited for over an hour.
       description: A gang has been below its minimum for {{ $value | humanizeDuration }}. `kerf why GROUP` says what stands in its way.
 
@@ -69,6 +76,7 @@ groups:
     for: 1h
     labels: {severity: info}
     annotations:
+      runbook_url: https://github.com/kerf-sh/kerf/blob/main/docs/how-to/alerts.md#kerfquotanotcovered
       summary: A queue is promised cards that the cluster does not have.
       description: The quota of queue {{ $labels.queue }} cannot be kept. `kubectl get queues.kerf.sh` says why.
 
@@ -77,5 +85,6 @@ groups:
     for: 3m
     labels: {severity: critical}
     annotations:
+      runbook_url: https://github.com/kerf-sh/kerf/blob/main/docs/how-to/alerts.md#kerfschedulerhasnoleader
       summary: No Kerf scheduler is placing pods.
       description: No replica of kerf-scheduler reports that it leads. Running pods carry on, and new ones stay Pending.

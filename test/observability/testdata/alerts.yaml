@@ -15,6 +15,7 @@ tests:
     exp_alerts:
     - exp_labels: {severity: warning, node: n1, card: "0", uuid: a}
       exp_annotations:
+        runbook_url: https://github.com/kerf-sh/kerf/blob/main/docs/how-to/alerts.md#kerfcardunhealthy
         summary: A card is faulty and takes no new pods.
         description: Card 0 of node n1 is faulty. `kubectl describe node n1` shows the cause.
   - {eval_time: 10m, alertname: KerfCardUnreadable}
@@ -23,6 +24,7 @@ tests:
     exp_alerts:
     - exp_labels: {severity: warning, node: n1, card: "1", uuid: b}
       exp_annotations:
+        runbook_url: https://github.com/kerf-sh/kerf/blob/main/docs/how-to/alerts.md#kerfcardunreadable
         summary: The monitor cannot read a card that is held to be healthy.
         description: The use of card 1 of node n1 is unknown. The log of that node's monitor has the cause.
 
@@ -38,6 +40,7 @@ tests:
     exp_alerts:
     - exp_labels: {severity: warning, node: n1, card: "0", namespace: ml, pod: greedy, container: main}
       exp_annotations:
+        runbook_url: https://github.com/kerf-sh/kerf/blob/main/docs/how-to/alerts.md#kerfcontainerovergrant
         summary: A container holds GPU memory that it was not granted.
         description: Container main of pod ml/greedy is over its grant on card 0 of node n1. Its neighbours may run out of memory.
 
@@ -58,6 +61,7 @@ tests:
     exp_alerts:
     - exp_labels: {severity: info, node: n1, card: "0", namespace: ml, pod: loose, container: main}
       exp_annotations:
+        runbook_url: https://github.com/kerf-sh/kerf/blob/main/docs/how-to/alerts.md#kerfcontainerunlimited
         summary: A container uses a shared card with no limiter active.
         description: Nothing holds container main of pod ml/loose to its share of card 0 of node n1.
 
@@ -75,6 +79,7 @@ tests:
     exp_alerts:
     - exp_labels: {severity: critical, node: n1}
       exp_annotations:
+        runbook_url: https://github.com/kerf-sh/kerf/blob/main/docs/how-to/alerts.md#kerfcardmissing
         summary: Containers start without the cards that they were granted.
         description: Cards do not reach containers on node n1. `kerf doctor` names the containers and the cause.
   - eval_time: 1m
@@ -82,6 +87,7 @@ tests:
     exp_alerts:
     - exp_labels: {severity: warning, node: n2}
       exp_annotations:
+        runbook_url: https://github.com/kerf-sh/kerf/blob/main/docs/how-to/alerts.md#kerflimiternotloaded
         summary: Containers cannot load the limiter.
         description: Containers on node n2 run without the limiter. `kerf doctor` names them and the cause.
   - {eval_time: 3m, alertname: KerfCardMissing}
@@ -98,6 +104,7 @@ tests:
     exp_alerts:
     - exp_labels: {severity: warning}
       exp_annotations:
+        runbook_url: https://github.com/kerf-sh/kerf/blob/main/docs/how-to/alerts.md#kerfgangstarving
         summary: A gang has waited for over an hour.
         description: A gang has been below its minimum for 1h 5m 0s. `kerf why GROUP` says what stands in its way.
   - {eval_time: 72m, alertname: KerfGangStarving}
@@ -113,6 +120,7 @@ tests:
     exp_alerts:
     - exp_labels: {severity: info, queue: vision}
       exp_annotations:
+        runbook_url: https://github.com/kerf-sh/kerf/blob/main/docs/how-to/alerts.md#kerfquotanotcovered
         summary: A queue is promised cards that the cluster does not have.
         description: The quota of queue vision cannot be kept. `kubectl get queues.kerf.sh` says why.
   - {eval_time: 72m, alertname: KerfQuotaNotCovered}
@@ -130,6 +138,7 @@ tests:
     exp_alerts: &leaderless
     - exp_labels: {severity: critical}
       exp_annotations:
+        runbook_url: https://github.com/kerf-sh/kerf/blob/main/docs/how-to/alerts.md#kerfschedulerhasnoleader
         summary: No Kerf scheduler is placing pods.
         description: No replica of kerf-scheduler reports that it leads. Running pods carry on, and new ones stay Pending.
   - {eval_time: 30m, alertname: KerfSchedulerHasNoLeader, exp_alerts: *leaderless}
