@@ -2,8 +2,10 @@ package dashboard_test
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
+	"strings"
 	"testing"
 	"time"
 
@@ -27,7 +29,7 @@ func startBrowser(t testing.TB) browser {
 		t.Skip("no chromium on PATH: install it to test the page")
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WindowSize(1440, 900), chromedp.StartTimeout(patience), chromedp.WSURLReadTimeout(patience),
+		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.StartTimeout(patience), chromedp.WSURLReadTimeout(patience),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		// The page has to work with no network at all.
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
@@ -53,6 +55,7 @@ func (b browser) open(t testing.TB, url string) page {
 	ctx, cancel := context.WithTimeout(b.ctx, 3*patience)
 	t.Cleanup(cancel)
 	p := page{t, ctx}
+	p.resize(1440, 900)
 	p.do(chromedp.Navigate(url))
 	p.await(`document.querySelector("#live.on") && document.querySelector("#waiting > *")`)
 	return p
@@ -79,4 +82,31 @@ func evaluate[T any](p page, expression string) T {
 func (p page) texts(selector string) []string {
 	p.t.Helper()
 	return evaluate[[]string](p, "[...document.querySelectorAll('"+selector+"')].map((element) => element.textContent)")
+}
+
+// text joins them.
+func (p page) text(selector string) string {
+	p.t.Helper()
+	return strings.Join(p.texts(selector), " ")
+}
+
+func (p page) awaitText(selector, text string) {
+	p.t.Helper()
+	p.await(fmt.Sprintf(`[...document.querySelectorAll(%q)].some((element) => element.textContent.includes(%q))`, selector, text))
+}
+
+// click finds the element as it clicks, so that an answer which arrives meanwhile cannot move it away.
+func (p page) click(selector string) {
+	p.t.Helper()
+	p.do(chromedp.Evaluate[chromedp.Void](fmt.Sprintf(`document.querySelector(%q).click()`, selector)))
+}
+
+func (p page) search(text string) {
+	p.t.Helper()
+	p.do(chromedp.Evaluate[chromedp.Void](fmt.Sprintf(`search.value = %q; search.dispatchEvent(new Event("input"))`, text)))
+}
+
+func (p page) resize(width, height int64) {
+	p.t.Helper()
+	p.do(chromedp.EmulateViewport(width, height))
 }

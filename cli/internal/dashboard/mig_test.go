@@ -3,7 +3,6 @@ package dashboard_test
 import (
 	"testing"
 
-	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 
 	"github.com/kerf-sh/kerf/cli/internal/clustertest"
@@ -22,10 +21,10 @@ func (b browser) drawsSlices(t *testing.T) {
 	assert.Contains(t, p.texts(".card")[0], "room for a 2g.10gb")
 	assert.NotContains(t, p.texts(".card")[0], "busy", "an A100 in MIG mode does not measure that")
 
-	p.do(chromedp.Click(`[data-filter="trouble"]`))
+	p.click(`[data-filter="trouble"]`)
 	assert.Equal(t, []string{"Card 0"}, p.texts(".card:not(.faded) b"))
 
-	p.do(chromedp.Click(".card"))
-	assert.Contains(t, p.texts("#detail[open] td"), "team/medium2g.10gb at slice 4")
+	p.click(".card a")
+	assert.Contains(t, p.text("#detail[open] .pod"), "2g.10gb at slice 4")
 	assert.Contains(t, p.texts("#detail dl div"), "Closedin use")
 }

@@ -21,16 +21,32 @@ func TestPage(t *testing.T) {
 	for name, test := range map[string]func(*testing.T){
 		"DrawsSharesToScale":             b.drawsSharesToScale,
 		"DrawsTheSlicesOfAMIGCard":       b.drawsSlices,
+		"DrawsOnlyTheNodesInViewOfA1000": b.drawsOnlyWhatIsInView,
 		"SearchesAndFilters":             b.searchesAndFilters,
-		"ShowsACordonedCardAsNotFree":    b.showsACordon,
-		"FollowsATenantBehindAProxy":     b.followsATenantBehindAProxy,
-		"FollowsChanges":                 b.followsChanges,
 		"ShowsTextFromTheClusterAsText":  b.showsTextAsText,
 		"SwitchesAndKeepsItsTheme":       b.switchesTheme,
-		"ClaimsNoUseWithoutAMonitor":     b.claimsNoUse,
-		"ClaimsNothingThatItMayNotRead":  b.claimsNothingUnread,
+		"FollowsATenantBehindAProxy":     b.followsATenantBehindAProxy,
 		"SaysWhenItsServerHasGone":       b.saysWhenGone,
-		"DrawsOnlyTheNodesInViewOfA1000": b.drawsOnlyWhatIsInView,
+
+		"MarksWhatIsStale":              b.marksWhatIsStale,
+		"MarksPartialSums":              b.marksPartialSums,
+		"ClaimsNothingThatItMayNotRead": b.claimsNothingUnread,
+		"ClaimsNoUseWithoutAMonitor":    b.claimsNoUse,
+		"ShowsNoRoomWhereThereIsNone":   b.showsNoRoomWhereThereIsNone,
+		"MarksAMissingQueue":            b.marksAMissingQueue,
+		"GivesAGangTheCauseThatWhyDoes": b.givesAGangOneCause,
+		"KeepsATipCurrent":              b.keepsATipCurrent,
+
+		"SaysWhatWouldHelp":            b.saysWhatWouldHelp,
+		"FindsExactNamesInEveryPanel":  b.findsExactNamesInEveryPanel,
+		"ShowsBoundsRacksAndEvictions": b.showsEveryBoundAndEvent,
+		"KeepsItsViewInTheLink":        b.keepsItsViewInTheLink,
+		"ShowsHistoryFromPrometheus":   b.showsHistory,
+
+		"FitsALaptopAndAPhone":         b.fitsALaptopAndAPhone,
+		"KeepsTheFocusWithItsItem":     b.keepsTheFocusWithItsItem,
+		"MeetsWCAGAA":                  b.meetsWCAG,
+		"TellsFreeGrantedAndUsedApart": b.tellsFillsApart,
 	} {
 		t.Run(name, test)
 	}
@@ -44,24 +60,14 @@ func (b browser) drawsSharesToScale(t *testing.T) {
 	parts := evaluate[[]float64](p, `[...document.querySelectorAll(".share, .share .used")].map((e) => e.offsetWidth / e.parentElement.offsetWidth)`)
 	assert.InDeltaSlice(t, []float64{10.0 / 40, 1.0 / 10, 20.0 / 40, 15.0 / 20, 2.0 / 40}, parts, 0.01)
 	assert.Equal(t, []string{"XID 79"}, p.texts(".unhealthy .pill"))
-	assert.Contains(t, p.texts(".queue"), "vision17%fair 50%")
-	assert.Equal(t, []string{"1 of 2 members fit"}, p.texts(".wait p"))
+	assert.Contains(t, p.texts(".queue .row"), "vision17%fair 50%")
+	assert.Equal(t, []string{"1 of 2 members fit"}, p.texts(".wait .message"))
 	assert.Equal(t, []string{"team/notebook", "team/trainer"}, p.texts(".idler b"))
 	assert.Equal(t, []string{"Simulated cards and load"}, p.texts("#simulated:not([hidden])"))
 
-	point := evaluate[[]float64](p, `(({x, y}) => [x + 5, y + 5])(document.querySelector(".share").getBoundingClientRect())`)
-	p.do(chromedp.MouseEvent("mouseMoved", point[0], point[1]))
-	p.await(`document.querySelector("#tooltip:not([hidden])")?.textContent.includes("1 GiB used of 10 GiB granted")`)
-	p.do(chromedp.MouseEvent("mouseMoved", 1, 1))
-	p.await(`document.querySelector("#tooltip[hidden]")`)
-
-	p.do(chromedp.Click(".card"))
-	assert.Contains(t, p.texts("#detail[open] td"), "15 GiB used of 20 GiB granted")
+	p.click(".card a")
+	assert.Contains(t, p.text("#detail[open] .pod"), "15 GiB used of 20 GiB granted")
 	assert.Contains(t, p.texts("#detail dl div"), "Used by no pod2 GiB")
-	point = evaluate[[]float64](p, `(({x, y}) => [x + 5, y + 5])(document.querySelector("#detail .share").getBoundingClientRect())`)
-	p.do(chromedp.MouseEvent("mouseMoved", point[0], point[1]))
-	p.await(`document.querySelector("#tooltip:not([hidden])")`)
-	assert.False(t, evaluate[bool](p, `document.querySelector("#tooltip").checkVisibility()`), "a tip shows from under the dialog")
 }
 
 func (b browser) searchesAndFilters(t *testing.T) {
@@ -79,42 +85,16 @@ func (b browser) searchesAndFilters(t *testing.T) {
 	assert.Equal(t, []string{"south"}, p.texts(".node h3"))
 }
 
-func (b browser) showsACordon(t *testing.T) {
-	c := clustertest.New()
-	c.Node("north", 40).Annotations[api.AnnotationCordonedCards] = "0"
-	c.Node("south", 40)
-	p := b.open(t, serve(t, fixed(c)))
-	assert.Equal(t, []string{"cordoned"}, p.texts(".cordoned .pill"))
-	assert.NotContains(t, p.texts(".cordoned")[0], "free")
-	assert.Subset(t, p.texts(".tile small"), []string{"0 pods · 1 empty", "1 cordoned"})
-	p.do(chromedp.Click(`[data-filter="room"]`))
-	assert.Equal(t, []string{"south"}, p.texts(".node h3"))
-	p.do(chromedp.Click(`[data-filter="trouble"]`))
-	assert.Equal(t, []string{"north"}, p.texts(".node h3"))
-}
-
-func (b browser) followsChanges(t *testing.T) {
-	c := small()
-	source, replace := changing(small())
-	p := b.open(t, serve(t, source))
-	p.do(chromedp.Focus(".card"))
-
-	c.Pod("newcomer", "vgpu-memory=30Gi").On("north", 1)
-	replace(c)
-	p.await(`document.querySelectorAll(".share")[2]?.textContent === "newcomer"`)
-	assert.True(t, evaluate[bool](p, `document.activeElement.matches(".card")`), "an update took the focus away")
-}
-
 func (b browser) showsTextAsText(t *testing.T) {
-	const markup = `<u id="parsed">"x"</u>`
+	const markup = `<u id="parsed">"x"`
 	c := clustertest.New()
 	clustertest.EditCard(c.Node(markup, 40), 0, func(card *api.Card) { card.Model, card.Healthy, card.Fault = markup, false, markup })
 	c.Pod(markup, "vgpu-memory=20Gi").Label(api.LabelQueue, markup).On(markup, 0)
 	c.Pod("waiter", "").Told(markup, markup)
 	c.Snapshot().Name, c.Snapshot().Gaps = markup, []cluster.Gap{{Message: markup}}
 	p := b.open(t, serve(t, fixed(c)))
-	p.do(chromedp.Click(".card"))
-	for _, selector := range []string{"#cluster", "#notes", ".node h3", ".card .pill", ".share", ".queue", ".wait p", ".idler", "#detail td"} {
+	p.click(".card a")
+	for _, selector := range []string{"#cluster", "#notes", ".node h3", ".card .pill", ".share", ".queue", ".wait p", ".idler", "#detail .pod"} {
 		assert.Contains(t, strings.Join(p.texts(selector), " "), markup, selector)
 	}
 	assert.Empty(t, p.texts("#parsed"))
@@ -129,28 +109,6 @@ func (b browser) switchesTheme(t *testing.T) {
 	second := evaluate[string](p, background)
 	assert.NotEqual(t, first, second)
 	assert.Equal(t, second, evaluate[string](b.open(t, url), background))
-}
-
-func (b browser) claimsNothingUnread(t *testing.T) {
-	c := small()
-	c.Snapshot().Namespace, c.Snapshot().Gaps = "team", []cluster.Gap{{Part: cluster.Pods, Except: "team"}}
-	p := b.open(t, serve(t, fixed(c)))
-	assert.Empty(t, p.texts(".tile, .card"))
-	assert.Equal(t, []string{"2 pods in namespace team"}, p.texts("#waiting-count"))
-	for _, selector := range []string{"#nothing", "#queues", "#idlest"} {
-		assert.Contains(t, p.texts(selector)[0], "not known", selector)
-	}
-}
-
-func (b browser) claimsNoUse(t *testing.T) {
-	c := small()
-	clear(c.Snapshot().Usage)
-	p := b.open(t, serve(t, fixed(c)))
-	assert.Len(t, p.texts(".share"), 2)
-	assert.NotContains(t, strings.Join(p.texts(".tile, .node"), " "), "used")
-
-	p = b.open(t, serve(t, fixed(clustertest.New())))
-	assert.Contains(t, p.texts("#nothing:not([hidden])")[0], "kerf doctor")
 }
 
 func (b browser) saysWhenGone(t *testing.T) {

@@ -8,6 +8,9 @@ import (
 // restFactor holds a piece of work to a fifth of the time, however many tabs ask for it.
 const restFactor = 4
 
+// longestRest keeps an old result from passing for a new one after the process was stopped in the middle of its work.
+const longestRest = 5 * time.Second
+
 // resting returns a function that gives work's last result until work has had its rest.
 func resting[T any](work func() T) func() T {
 	var mu sync.Mutex
@@ -18,7 +21,7 @@ func resting[T any](work func() T) func() T {
 		defer mu.Unlock()
 		if start := time.Now(); !start.Before(rested) {
 			result = work()
-			rested = time.Now().Add(restFactor * time.Since(start))
+			rested = time.Now().Add(min(restFactor*time.Since(start), longestRest))
 		}
 		return result
 	}

@@ -44,3 +44,12 @@ func Conda(name, version string) (string, error) {
 	})
 	return filepath.Join(dir, "conda"), err
 }
+
+// NPM returns the folder of one package from the npm registry. None of its scripts is run.
+func NPM(name, version string) (string, error) {
+	spec := name + "@" + version
+	dir, err := Cached(name+"-"+version, func(dir string) error {
+		return run("Fetching "+spec+" with npm", exec.Command("npm", "install", "--prefix", dir, "--ignore-scripts", "--no-audit", "--no-fund", spec))
+	})
+	return filepath.Join(dir, "node_modules", name), err
+}

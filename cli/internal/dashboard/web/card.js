@@ -1,101 +1,93 @@
-// Draws one card: a bar cut into its tenants' shares, and the table behind it.
+// Draws one card: a bar cut into its tenants' shares, with their names below.
 
-import { h, part } from "./dom.js";
-import { isOver } from "./search.js";
-import { cores, hue, instance, memory, model, size } from "./words.js";
-
-// share is as wide as its memory, or else as the place of its instance.
-function share(card, tenant, search, place) {
-  const width = Math.max(tenant.granted.memoryMiB, tenant.used?.memoryMiB ?? 0);
-  const tip = () => [
-    `${tenant.namespace}/${tenant.pod}`, place && instance(place), place?.closed && `closed: ${place.closed}`, memory(tenant), cores(tenant),
-    tenant.queue ? `queue ${tenant.queue}${tenant.group ? `, group ${tenant.group}` : ""}` : "It has no share of this card.",
-  ];
-  return h(
-    `div.share${isOver(tenant) ? ".over" : ""}${search?.tenant(card, tenant) === false ? ".faded" : ""}`,
-    { tip, style: { ...(place ? span(place) : { width: part(width, card.capacity.memoryMiB) }), "--hue": tenant.queue ? hue(tenant.queue) : 20 } },
-    h("i.used", { style: { width: part(tenant.used?.memoryMiB ?? 0, width) } }),
-    h("span.clip", tenant.pod),
-  );
-}
+import { link, view } from "./address.js";
+import { freeMiB, isOpen, isOver, reserved } from "./cluster.js";
+import { colour } from "./colour.js";
+import { classes, h, part, shortened } from "./dom.js";
+import { clauses, cores, idleness, instance, memory, podName, size, unusedFor } from "./words.js";
 
 const span = ({ start, size }) => ({ "grid-column": `${start + 1} / span ${size}` });
 
-// vacancy is a place on a card in MIG mode that no pod has.
-function vacancy(place) {
-  const tip = () => [place.profile ? instance(place) : `Slice ${place.start}`, place.closed ? `closed: ${place.closed}` : "free"];
-  return h(`div.share.vacant${place.closed ? ".closed" : ""}`, { tip, style: span(place) }, h("span.clip", place.profile));
+// share is as wide as its memory, or else as the place of its instance. The keyboard reaches its pod through the card's view.
+function share(card, tenant, matches, place) {
+  const width = Math.max(tenant.granted.memoryMiB, tenant.used?.memoryMiB ?? 0);
+  const tip = () => [
+    podName(tenant), place && instance(place), place?.closed && `closed: ${place.closed}`, memory(tenant), cores(tenant),
+    !tenant.used && "Its use is not known.", clauses(idleness(tenant), unusedFor(tenant)),
+    tenant.granted.memoryMiB > 0 ? clauses(tenant.queue && `queue ${tenant.queue}`, tenant.group && `group ${tenant.group}`) : "It has no share of this card.",
+  ];
+  const selector = `.share${classes({ over: isOver(tenant), unknown: !tenant.used, faded: !matches(tenant) })}`;
+  const style = { ...(place ? span(place) : { width: part(width, card.capacity.memoryMiB) }), ...colour(tenant.queue) };
+  const fill = h("div.granted", h("i.used", { style: { width: part(tenant.used?.memoryMiB ?? 0, width) } }));
+  if (!tenant.pod) return h(`div${selector}`, { tip, style }, fill);
+  const label = h("div.label", shortened(tenant.pod), tenant.idleReason && h("span.warn", "idle"));
+  return link(`a${selector}`, view("pod", tenant.namespace, tenant.pod), { tip, style, tabIndex: -1, ariaLabel: podName(tenant) }, fill, label);
 }
 
-function bar(card, search) {
+// vacancy is a place on a card in MIG mode that no pod has.
+function vacancy(place) {
+  const tip = () => [place.profile ? instance(place) : `Slice ${place.start}`, place.closed ? `closed: ${place.closed}` : "no pod has it"];
+  return h(`div.share.vacant${classes({ closed: place.closed })}`, { tip, style: span(place) }, h("div.free"), h("div.label.muted", place.profile));
+}
+
+// reservedRoom lies over the bar, since it may be held while pods are still in it.
+function reservedRoom(card) {
+  const outline = (left, width) => h("i.reserved", { style: { left, width } });
   if (card.mig) {
-    const draw = (place) => (place.tenant === undefined ? vacancy(place) : share(card, card.tenants[place.tenant], search, place));
-    return h("div.bar.slices", { style: { "--slices": card.mig.slices } }, card.mig.places.map(draw));
+    const { slices } = card.mig, held = card.reserved.reduce((bits, room) => bits | room.slices, 0);
+    return Array.from({ length: slices }, (_, slice) => held & (1 << slice) && outline(part(slice, slices), part(1, slices)));
+  }
+  const all = card.capacity.memoryMiB, held = Math.min(all, reserved(card, "memoryMiB"));
+  return outline(part(Math.min(card.granted.memoryMiB, all - held), all), part(held, all));
+}
+
+// bar fades the tenants that do not match.
+export function bar(card, matches = () => true) {
+  const overlay = card.reserved && reservedRoom(card);
+  if (card.mig) {
+    const draw = (place) => (place.tenant === undefined ? vacancy(place) : share(card, card.tenants[place.tenant], matches, place));
+    return h("div.bar.slices", { style: { "--slices": card.mig.slices } }, card.mig.places.map(draw), overlay);
   }
   const stray = card.unattributedMemoryMiB;
   return h(
     "div.bar",
-    card.tenants.map((tenant) => share(card, tenant, search)),
-    stray && h("div.share.stray", { tip: () => ["Used by no pod", size(stray)], style: { width: part(stray, card.capacity.memoryMiB) } }),
+    card.tenants.map((tenant) => share(card, tenant, matches)),
+    stray && h("div.share.stray", { tip: () => ["Used by no pod", size(stray)], style: { width: part(stray, card.capacity.memoryMiB) } }, h("div")),
+    h("div.rest", h("div.free")),
+    overlay,
   );
 }
 
-function trouble(card) {
-  if (!card.healthy) return h("span.pill.bad.clip", card.fault || "unhealthy");
-  return card.unreadable && h("span.pill.warn.clip", `unreadable: ${card.unreadable}`);
+export function reservedFor({ namespace, pod, group, replacement }) {
+  const name = podName({ namespace, pod: group || pod });
+  return replacement ? `the replacement of ${podName({ namespace, pod })}` : name;
 }
 
-const cordon = (card) => card.cordoned && h("span.pill.warn", "cordoned");
+export const marks = (card) => [
+  card.mig && h("span.pill", "MIG"),
+  card.cordoned && h("span.pill.warn", "cordoned"),
+  !card.healthy && h("span.pill.bad.clip", card.fault || "unhealthy"),
+  card.unreadable && h("span.pill.warn.clip", `unreadable: ${card.unreadable}`),
+  card.stray && h("span.pill.warn.clip", `${size(card.unattributedMemoryMiB)} used by no pod`),
+  card.reserved && h("span.pill.clip", `reserved for ${[...new Set(card.reserved.map(reservedFor))].join(", ")}`),
+].filter(Boolean);
 
-function room(card) {
-  const free = Math.max(0, card.capacity.memoryMiB - card.granted.memoryMiB);
-  if (card.cordoned) return `${size(card.granted.memoryMiB)} granted`;
-  if (card.mig) return card.mig.largestFree ? `room for a ${card.mig.largestFree}` : "no room";
-  return free ? `${size(free)} free` : "all granted";
+export function room(card, node) {
+  if (!isOpen(card, node)) return card.granted.memoryMiB > 0 ? `${size(card.granted.memoryMiB)} granted` : "closed";
+  if (card.mig) return card.reserved ? "" : card.mig.largestFree ? `room for a ${card.mig.largestFree}` : "no room";
+  if (freeMiB(card) > 0) return `${size(freeMiB(card))} free`;
+  return card.granted.memoryMiB < card.capacity.memoryMiB ? "no room" : "all granted";
 }
 
-export function cardButton(card, node, search, open) {
+export function drawCard(card, node, { faded, matches } = {}) {
+  const pills = marks(card), busy = card.used && !card.coresUnknown && pills.length === 0 && `${card.used.cores}% busy`;
   return h(
-    `button.card${card.healthy ? "" : ".unhealthy"}${card.cordoned ? ".cordoned" : ""}${search.card(card, node) ? "" : ".faded"}`,
-    { onclick: () => open(card) },
-    h(
-      "div.row",
-      h("b", `Card ${card.index}`),
-      card.mig && h("span.pill", "MIG"),
-      cordon(card),
-      trouble(card) || (card.used && !card.coresUnknown && !card.cordoned && h("span.muted", `${card.used.cores}% busy`)),
-      h("span.muted.end", `${card.used ? `${size(card.used.memoryMiB)} used · ` : ""}${room(card)}`),
+    `div.card${classes({ unhealthy: !card.healthy, cordoned: card.cordoned || node.trouble, faded })}`,
+    { key: card.uuid },
+    link(
+      "a.row", view("card", node.name, card.uuid), h("b", `Card ${card.index}`), pills, busy && h("span.muted", busy),
+      h("span.muted.end", clauses(card.used ? `${size(card.used.memoryMiB)} used` : "use unknown", room(card, node))),
     ),
-    bar(card, search),
+    bar(card, matches),
   );
-}
-
-export function cardDetail(card, close) {
-  const overcommitted = card.physicalMemoryMiB < card.capacity.memoryMiB;
-  const facts = [
-    ["Memory", `${memory(card)}, of ${size(card.capacity.memoryMiB)}${overcommitted ? ` (${size(card.physicalMemoryMiB)} physical)` : ""}`],
-    ["Used by no pod", card.unattributedMemoryMiB && size(card.unattributedMemoryMiB)],
-    ["Compute", cores(card)],
-    card.mig ? ["MIG", `${card.mig.fixed ? "cut by someone else" : "cut on demand"}, ${room(card)}`] : ["Slots", `${card.slotsTaken} of ${card.slots}`],
-    ["Closed", [...new Set(card.mig?.places.map((place) => place.closed).filter(Boolean))].join("; ")],
-    ["Temperature", card.temperatureCelsius && `${card.temperatureCelsius} °C`],
-    ["Power", card.powerWatts && `${card.powerWatts} W`],
-  ];
-  const row = (tenant) =>
-    h(
-      "tr",
-      h("td", `${tenant.namespace}/${tenant.pod}`, tenant.instances?.map((each) => h("div.muted", instance(each)))),
-      tenant.queue ? h("td", h("i.dot", { style: { "--hue": hue(tenant.queue) } }), tenant.queue) : h("td.bad", "not granted"),
-      h(isOver(tenant) ? "td.bad" : "td", memory(tenant)),
-      h("td", cores(tenant)),
-    );
-  return [
-    h("div.row", h("h2.clip", `${card.node} card ${card.index}`), cordon(card), trouble(card), h("button.close.end", { onclick: close, ariaLabel: "Close" }, "×")),
-    h("p.muted", `${model(card)} · ${card.uuid}`),
-    bar(card),
-    h("dl", facts.filter(([, value]) => value).map(([name, value]) => h("div", h("dt", name), h("dd", value)))),
-    card.tenants.length > 0
-      ? h("table", h("tr", ["Pod", "Queue", "Memory", "Compute"].map((title) => h("th", title))), card.tenants.map(row))
-      : h("p.empty", "No pod is on this card."),
-  ];
 }

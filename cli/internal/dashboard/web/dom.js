@@ -2,6 +2,8 @@
 
 export const $ = (id) => document.getElementById(id);
 
+export const redraw = () => dispatchEvent(new Event("redraw"));
+
 // h("span.muted.clip", {title}, "text") makes an element. The properties may be left out, and falsy children are skipped.
 export function h(selector, ...rest) {
   const [tag, ...classes] = selector.split(".");
@@ -12,53 +14,68 @@ export function h(selector, ...rest) {
     Object.assign(element, properties);
     for (const [name, value] of Object.entries(style)) element.style.setProperty(name, value);
   }
-  element.append(...rest.flat().filter(Boolean));
+  element.append(...rest.flat(Infinity).filter(Boolean));
   return element;
 }
 
-// fill makes parent's children look like the given ones. It keeps the nodes that are there,
-// so that an update disturbs no focus, selection or click under way.
+export function svg(tag, attributes, ...children) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.append(...children);
+  return element;
+}
+
+// classes({over: true, faded: false}) is ".over", for a selector.
+export const classes = (flags) => Object.keys(flags).filter((name) => flags[name]).map((name) => `.${name}`).join("");
+
+// fill makes parent's children look like the given ones. It keeps the nodes that are there, so that an update disturbs
+// no focus, selection or click under way. An element with a `key` is only ever reused for the same key.
 export function fill(parent, ...children) {
-  const wanted = children.flat().filter(Boolean).map((child) => (typeof child === "string" ? new Text(child) : child));
-  wanted.forEach((next, i) => {
-    const old = parent.childNodes[i];
-    if (!old) parent.append(next);
-    else if (old.nodeName !== next.nodeName) old.replaceWith(next);
-    else if (old instanceof Text) old.data === next.data || (old.data = next.data);
-    else update(old, next);
+  const identity = (node) => `${node.nodeName} ${node.key ?? ""}`;
+  const focused = document.activeElement, hadFocus = parent.contains(focused);
+  const spare = Map.groupBy(parent.childNodes, identity);
+  const wanted = children.flat(Infinity).filter(Boolean).map((child) => {
+    const next = typeof child === "string" ? new Text(child) : child, old = spare.get(identity(next))?.shift();
+    return old ? update(old, next) : next;
   });
-  while (parent.childNodes.length > wanted.length) parent.lastChild.remove();
+  for (const unwanted of [...spare.values()].flat()) unwanted.remove();
+  wanted.forEach((node, i) => {
+    // An element that is moved loses the focus, so those before it give way instead.
+    while (hadFocus && node.contains(focused) && parent.childNodes[i] !== node) parent.childNodes[i].remove();
+    if (parent.childNodes[i] !== node) parent.insertBefore(node, parent.childNodes[i] ?? null);
+  });
+  if (hadFocus && !focused.isConnected) parent.closest("section[tabindex], dialog")?.focus({ preventScroll: true });
 }
 
 function update(old, next) {
+  if (old instanceof Text) return old.data === next.data ? old : Object.assign(old, { data: next.data });
   for (const name of old.getAttributeNames()) if (!next.hasAttribute(name)) old.removeAttribute(name);
   for (const { name, value } of next.attributes) {
     if (old.getAttribute(name) === value) continue;
     if (name === "style") old.style.cssText = value; // The content security policy forbids setting it as an attribute.
     else old.setAttribute(name, value);
   }
-  Object.assign(old, { onclick: next.onclick, tip: next.tip });
   fill(old, [...next.childNodes]);
+  return Object.assign(old, { onclick: next.onclick, tip: next.tip });
 }
 
 export const part = (amount, total) => `${total > 0 ? Math.min(100, (100 * amount) / total).toFixed(2) : 0}%`;
 
-// meter draws used over granted, as parts of total.
+// meter draws used over granted, as parts of total, with a tick at each of the marks.
 export function meter(used, granted, total, ...marks) {
-  return h("div.meter", h("i.granted", { style: { width: part(granted, total) } }), h("i.used", { style: { width: part(used, total) } }), marks);
+  return h(
+    "div.meter", h("i.granted", { style: { width: part(granted, total) } }), h("i.used", { style: { width: part(used, total) } }),
+    marks.filter((mark) => mark !== undefined).map((mark) => h("i.tick", { style: { left: part(mark, total) } })),
+  );
 }
 
-// showTips shows what the `tip` function of the element under the pointer returns.
-export function showTips() {
-  const box = $("tooltip");
-  addEventListener("pointermove", (event) => {
-    const lines = event.composedPath().find((element) => element.tip)?.tip(event);
-    box.hidden = !lines;
-    if (!lines) return;
-    fill(box, h("b", lines[0]), lines.slice(1).filter(Boolean).map((line) => h("span.muted", line)));
-    const below = event.clientY + 18;
-    box.style.left = `${Math.max(0, Math.min(event.clientX + 14, innerWidth - box.offsetWidth - 24))}px`;
-    box.style.top = `${below + box.offsetHeight < innerHeight ? below : event.clientY - box.offsetHeight - 10}px`;
-  });
-  for (const type of ["scroll", "click"]) addEventListener(type, () => (box.hidden = true), { passive: true });
-}
+const tailLength = 6;
+
+// shortened gives way in the middle, since the pods of one workload differ only at the end.
+export const shortened = (name) =>
+  h("span.shortened", name.length > tailLength && h("span.clip", name.slice(0, -tailLength)), h("span", name.slice(-tailLength)));
+
+// sentence sets what stands between backticks as code.
+export const sentence = (text) => text.split("`").map((piece, i) => (i % 2 ? h("code", piece) : piece));
+
+export const facts = (pairs) => h("dl", pairs.filter(([, value]) => value).map(([name, value]) => h("div", { key: name }, h("dt", name), h("dd", value))));

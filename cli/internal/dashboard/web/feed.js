@@ -3,7 +3,7 @@
 import { showViewer } from "./viewer.js";
 
 // In milliseconds.
-const shortestPause = 2000, longestPause = 15000, overdueAfter = 4000, timeout = 60000;
+const shortestPause = 2000, longestPause = 6000, overdueAfter = 4000, timeout = 60000;
 
 const refusals = { 401: "Signed out: reload the page", 403: "No longer allowed: reload the page" };
 

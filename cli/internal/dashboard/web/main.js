@@ -1,76 +1,95 @@
-// Fetches the overview again and again, and draws it as the controls say.
+// Draws the latest overview as the address says, and ties the controls to the address.
 
-import { cardDetail } from "./card.js";
-import { $, fill, h, showTips } from "./dom.js";
+import { amend, chosen, go } from "./address.js";
+import { Cluster } from "./cluster.js";
+import { domains } from "./domains.js";
+import { $, fill, h } from "./dom.js";
 import { follow } from "./feed.js";
 import { Fleet } from "./fleet.js";
 import { drawMap } from "./map.js";
-import * as panels from "./panels.js";
+import { evictions, idlest, lostWork, pods } from "./pods.js";
+import { queues } from "./queues.js";
 import { Search } from "./search.js";
 import { remember, tiles } from "./tiles.js";
-import { count, hue, number } from "./words.js";
+import { drawTip } from "./tips.js";
+import { drawView } from "./views.js";
+import { waiting } from "./waiting.js";
+import { count, number } from "./words.js";
 
 const unknown = "This is not known, for the reasons at the top of the page.";
 
-let overview, filter = "all", opened;
+const fleet = new Fleet($("nodes"));
 
-const fleet = new Fleet($("nodes"), (card) => {
-  opened = card;
-  $("detail").showModal();
-  drawDetail();
-  $("detail").querySelector(".close").focus();
-});
+// trouble is why the figures may be out of date, or empty.
+let cluster, trouble = "";
 
-function drawDetail() {
-  const card = overview.nodes?.find((node) => node.name === opened.node)?.cards.find((card) => card.uuid === opened.uuid);
-  if (card) fill($("detail"), cardDetail(card, () => $("detail").close()));
-  else $("detail").close();
+function show({ overview, silentSince, problem }) {
+  const silence = silentSince && `kerf dashboard has not answered since ${new Date(silentSince).toLocaleTimeString()}`;
+  trouble = problem || silence || "";
+  if (overview && overview !== cluster?.overview) cluster = new Cluster(overview);
+  if (!isStale()) remember(overview?.totals);
+  draw();
 }
+
+const isStale = () => Boolean(trouble || cluster?.overview.stale);
 
 function draw() {
-  if (!overview) return;
-  // What the user may not read is null.
-  const queues = overview.queues ?? [], all = overview.nodes ?? [];
-  for (const queue of queues) hue(queue.name); // In this order, so that a reload gives the same colours.
-  const search = new Search($("search").value, filter, queues);
-  const nodes = all.filter((node) => search.node(node));
-  const waitingPods = overview.waiting?.reduce((sum, wait) => sum + wait.waiting, 0);
-
-  document.title = `${waitingPods > 0 ? `(${number(waitingPods)}) ` : ""}Kerf · ${overview.cluster}`;
+  const stale = isStale();
+  if ($("search").value !== chosen("q")) $("search").value = chosen("q");
+  for (const button of $("filters").children) button.ariaPressed = button.dataset.filter === chosen("filter");
+  fill($("notes"), [trouble, ...(cluster?.overview.notes ?? [])].map((note) => note && h("li.prose", note)));
+  if (cluster || stale) {
+    $("live").className = stale ? "off" : "on";
+    fill($("live"), stale ? "Stale" : "Live");
+  }
+  if (!cluster) return;
+  const { overview } = cluster, search = new Search(chosen("q"), chosen("filter"), cluster);
+  document.body.classList.toggle("stale", stale);
+  document.body.classList.toggle("searching", search.active);
   fill($("cluster"), overview.cluster);
   $("simulated").hidden = !overview.simulated;
-  fill($("notes"), overview.notes.map((note) => h("li", note)));
+  $("anonymous").hidden = !overview.tenant;
   fill($("tiles"), overview.totals && tiles(overview));
-  fill($("queues"), overview.queues ? panels.queues(queues, search, find) : h("p.empty", unknown));
-  fill($("waiting"), overview.waiting ? panels.waiting(overview.waiting, search) : h("p.empty", unknown));
-  fill($("waiting-count"), waitingPods > 0 && count(waitingPods, "pod"), overview.namespace && ` in namespace ${overview.namespace}`);
-  fill($("idlest"), overview.idlest ? panels.idlest(overview, find) : h("p.empty", unknown));
-  fill($("matches"), overview.nodes && `${search.narrows ? `${number(nodes.length)} of ` : ""}${count(all.length, "node")}`);
-  fill($("nothing"), !overview.nodes ? unknown : search.narrows ? "No card matches." : "No node has published a card. Run kerf doctor to learn why.");
+  // First, so that its questions are asked before the panels'.
+  drawView(cluster, stale && "Stale");
+  drawPanels(search);
+  drawCards(search);
+  drawTip();
+}
+
+// What the user may not read is null in the overview.
+function drawPanels(search) {
+  const { overview } = cluster, none = (nothing, noMatch) => (search.active ? noMatch : nothing);
+  const panel = (id, known, draw) => fill($(id), known ? draw() : h("p.empty", unknown));
+  const found = cluster.pods.filter((pod) => search.pod(pod)), waits = cluster.waiting.filter((wait) => search.wait(wait));
+  const evicted = cluster.evictions.filter((eviction) => search.pod(eviction));
+  const sumOf = (waits) => waits.reduce((sum, wait) => sum + wait.waiting, 0), allWaiting = sumOf(cluster.waiting);
+  const measured = cluster.pods.some((pod) => pod.used), where = overview.namespace ? ` in namespace ${overview.namespace}` : "";
+  const noneIdle = overview.totals?.unmeasured ? "No measured memory is idle." : "No granted memory is idle.";
+
+  document.title = `${allWaiting > 0 ? `(${number(allWaiting)}) ` : ""}Kerf · ${overview.cluster}`;
+  panel("idlest", overview.idlest || measured, () => idlest(found, measured || overview.totals.used ? none(noneIdle, "No idle pod matches.") : "This needs a monitor."));
+  panel("waiting", overview.waiting, () => waiting("waiting", waits, none(`No pod is waiting${where}.`, "No waiting pod matches.")));
+  panel("queues", overview.queues, () => queues(search.queues([...found, ...waits]), cluster));
+  panel("evictions", overview.evictions, () => evictions("evictions", evicted, none(`No pod has been evicted lately${where}.`, "No eviction matches.")));
+  fill($("waiting-count"), waits.length > 0 && count(sumOf(waits), "pod") + where);
+  fill($("evictions-cost"), evicted.length > 0 && lostWork(evicted));
+
+  // The cards show all other pods, so these are listed only for a search, or if the cards cannot be drawn.
+  const others = search.active || !overview.nodes ? cluster.others.filter((pod) => search.pod(pod)) : [];
+  fill($("others"), pods("others", others));
+  fill($("others-note"), overview.nodes ? "with no share of a card" : where);
+  $("others-section").hidden = others.length === 0;
+}
+
+function drawCards(search) {
+  const known = cluster.overview.nodes, nodes = cluster.nodes.filter((node) => search.node(node));
+  fill($("matches"), known && `${search.narrows ? `${number(nodes.length)} of ` : ""}${count(known.length, "node")}`);
+  fill($("nothing"), !known ? unknown : search.narrows ? "No card matches." : "No node has published a card. Run kerf doctor to learn why.");
   $("nothing").hidden = nodes.length > 0;
+  fill($("domains"), domains(cluster.nodes, nodes));
   drawMap($("map"), nodes, (node) => fleet.scrollTo(node));
   fleet.show(nodes, search);
-  if ($("detail").open) drawDetail();
-}
-
-// find searches for text, or stops searching for it.
-function find(text) {
-  $("search").value = $("search").value === text ? "" : text;
-  searched();
-}
-
-function searched() {
-  const text = $("search").value;
-  history.replaceState(null, "", text ? `?${new URLSearchParams({ q: text })}` : location.pathname);
-  scrollTo(0, 0);
-  draw();
-}
-
-function show({ overview: latest, silentSince }) {
-  Object.assign($("live"), silentSince ? { className: "off", textContent: "kerf dashboard is not answering" } : { className: "on", textContent: "Live" });
-  overview = latest;
-  if (!silentSince) remember(overview.totals ?? {});
-  draw();
 }
 
 const root = document.documentElement;
@@ -82,15 +101,8 @@ $("theme").onclick = () => {
   draw();
 };
 
-$("search").value = new URLSearchParams(location.search).get("q") ?? "";
-$("search").oninput = searched;
-for (const button of $("filters").children) {
-  button.onclick = () => {
-    filter = button.dataset.filter;
-    for (const each of $("filters").children) each.ariaPressed = each === button;
-    draw();
-  };
-}
+$("search").oninput = () => amend({ q: $("search").value });
+for (const button of $("filters").children) button.onclick = () => go({ filter: button.dataset.filter });
 addEventListener("keydown", (event) => {
   if (event.key === "/" && event.target !== $("search")) {
     event.preventDefault();
@@ -98,6 +110,6 @@ addEventListener("keydown", (event) => {
   }
 });
 prefersDark.onchange = draw;
-addEventListener("resize", draw);
-showTips();
+for (const type of ["resize", "redraw"]) addEventListener(type, draw);
+draw();
 follow(show);

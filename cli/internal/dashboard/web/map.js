@@ -1,8 +1,9 @@
 // Draws a large cluster at a glance: a cell for each node, filled as its cards are.
 
+import { inTrouble, sum } from "./cluster.js";
 import { h } from "./dom.js";
-import { sum } from "./fleet.js";
-import { count, memory, size } from "./words.js";
+import { nodeMemory, trouble } from "./fleet.js";
+import { count } from "./words.js";
 
 // A shorter list is its own overview.
 const fewestNodes = 16;
@@ -15,7 +16,7 @@ function colours(within) {
     probe.remove();
     return color;
   };
-  return Object.fromEntries(["line", "tint", "solid", "warn", "bad"].map((name) => [name, resolve(name)]));
+  return Object.fromEntries(["line", "granted", "used", "warn", "bad"].map((name) => [name, resolve(name)]));
 }
 
 export function drawMap(panel, nodes, choose) {
@@ -34,23 +35,21 @@ export function drawMap(panel, nodes, choose) {
       pen.fillStyle = style;
       pen.fillRect(x, bottom, Math.floor(side), -Math.round(side * Math.min(1, ratio)));
     };
-    const { capacity, granted, used } = sum(node);
+    const { capacity, granted, used } = sum(node.cards);
     level(colour.line, 1);
-    level(colour.tint, granted.memoryMiB / capacity.memoryMiB);
-    level(colour.solid, (used?.memoryMiB ?? 0) / capacity.memoryMiB);
-    if (node.cards.some((card) => card.cordoned)) level(colour.warn, 1);
+    level(colour.granted, granted.memoryMiB / capacity.memoryMiB);
+    level(colour.used, (used?.memoryMiB ?? 0) / capacity.memoryMiB);
+    if (node.cards.some((card) => inTrouble(card, node))) level(colour.warn, 1);
     if (node.trouble || node.cards.some((card) => !card.healthy)) level(colour.bad, 1);
   });
 
-  const under = ({ offsetX, offsetY }) => nodes[Math.floor(offsetY / pitch) * columns + Math.min(columns - 1, Math.floor(offsetX / pitch))];
+  const under = ({ x, y }) => {
+    const { left, top } = canvas.getBoundingClientRect();
+    return nodes[Math.floor((y - top) / pitch) * columns + Math.min(columns - 1, Math.floor((x - left) / pitch))];
+  };
   canvas.onclick = (event) => under(event) && choose(under(event));
-  canvas.tip = (event) => {
-    const node = under(event);
-    if (!node) return null;
-    const unhealthy = node.cards.filter((card) => !card.healthy).length, cordoned = node.cards.filter((card) => card.cordoned).length;
-    return [
-      node.name, `${memory(sum(node))}, of ${size(sum(node).capacity.memoryMiB)}`, node.trouble,
-      unhealthy && count(unhealthy, "unhealthy card"), cordoned && count(cordoned, "cordoned card"),
-    ];
+  canvas.tip = (pointer) => {
+    const node = under(pointer), troubled = node?.cards.filter((card) => inTrouble(card, node)).length;
+    return node && [node.name, nodeMemory(node), trouble(node) || (troubled && `${count(troubled, "card")} in trouble`)];
   };
 }

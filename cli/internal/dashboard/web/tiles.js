@@ -1,61 +1,64 @@
 // Draws the cluster's totals, with their course since the page was opened.
 
-import { h, meter } from "./dom.js";
-import { age, count, number, percent, size } from "./words.js";
+import { h, meter, svg } from "./dom.js";
+import { age, atLeast, count, number, percent, size } from "./words.js";
 
-const longestHistory = 120;
-const history = { memoryMiB: [], cores: [] };
+const longestCourse = 120;
+let course = [];
 
-export function remember({ used }) {
-  for (const [resource, values] of Object.entries(history)) {
-    if (used && values.push(used[resource]) > longestHistory) values.shift();
-  }
+// remember starts afresh when other cards are measured, or the line would show a fall that never was.
+export function remember(totals) {
+  if (course.at(-1)?.unmeasured !== totals?.unmeasured) course = [];
+  if (totals?.used) course = [...course, totals].slice(-longestCourse);
 }
 
 function sparkline(values) {
   if (values.length < 3) return null;
-  const svg = (tag, attributes) => {
-    const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-    for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-    return element;
-  };
   const most = Math.max(...values, 1), least = 0.9 * Math.min(...values);
   const points = values.map((value, i) => `${i / (values.length - 1)},${(most - value) / (most - least)}`).join(" ");
-  const chart = svg("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none", "aria-hidden": true });
-  chart.append(svg("polygon", { points: `0,1 ${points} 1,1` }), svg("polyline", { points }));
-  return chart;
+  return svg("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none", "aria-hidden": true }, svg("polyline", { points }));
 }
 
 function tile(title, figure, unit, ...rest) {
   return h("div.tile.panel", h("h2", title), h("strong", figure, h("small", unit)), rest);
 }
 
-function usageTile(title, { used, granted, capacity }, resource, write, rest) {
+// partly is a figure that leaves out some cards.
+const partly = (figure, unmeasured) => [unmeasured > 0 && h("small.warn", atLeast(unmeasured)), figure];
+
+const leftOut = (unmeasured) => unmeasured > 0 && h("small.warn", `partial: ${count(unmeasured, "card")} not measured`);
+
+function usageTile(title, { used, granted, capacity, unmeasured }, resource, write, whole) {
+  const bar = meter(used?.[resource] ?? 0, granted[resource], capacity[resource]);
+  if (!used) return tile(title, write(granted[resource]), "granted", h("small", `use is not measured, of ${whole}`), bar);
   return tile(
-    title, write((used ?? granted)[resource]), used ? "used" : "granted",
-    h("small", used ? `${write(granted[resource])} granted${rest}` : `use is not measured${rest}`),
-    meter(used?.[resource] ?? 0, granted[resource], capacity[resource]),
-    sparkline(history[resource]),
+    title, partly(write(used[resource]), unmeasured), "used", h("small", `${write(granted[resource])} granted, of ${whole}`), bar,
+    leftOut(unmeasured) || sparkline(course.map((totals) => totals.used[resource])),
   );
 }
 
-export function tiles({ totals, nodes, waiting }) {
-  const { used, idle, granted, capacity } = totals;
+function waitingNote({ waiting, namespace }) {
+  if (waiting?.length > 0) return `the longest ${namespace ? `of ${namespace} ` : ""}for ${age(waiting[0].since)}`;
+  return namespace ? `none in ${namespace}` : "every pod has its place";
+}
+
+export function tiles(overview) {
+  const { totals, nodes } = overview, { used, idle, granted, capacity, unmeasured } = totals;
+  const compute = { ...totals, used: totals.coresUnknown ? undefined : used, unmeasured: totals.coresUnmeasured };
+  const closed = nodes.filter((node) => node.trouble).length;
   return [
-    usageTile("GPU memory", totals, "memoryMiB", size, `, of ${size(capacity.memoryMiB)}`),
-    usageTile("Compute", totals.coresUnknown ? { ...totals, used: undefined } : totals, "cores", (cores) => percent(cores, capacity.cores), `, of ${count(capacity.cores, "core")}`),
+    usageTile("GPU memory", totals, "memoryMiB", size, size(capacity.memoryMiB)),
+    usageTile("Compute", compute, "cores", (cores) => percent(cores, capacity.cores), count(capacity.cores, "core")),
     used
-      ? tile("Granted and idle", size(idle.memoryMiB), "", h("small", `${percent(idle.memoryMiB, granted.memoryMiB)} of the granted memory`))
+      ? tile("Granted and idle", partly(size(idle.memoryMiB), unmeasured), "", leftOut(unmeasured) || h("small", `${percent(idle.memoryMiB, granted.memoryMiB)} of the granted memory`))
       : tile("Granted and idle", "–", "", h("small", "needs a monitor")),
     tile(
       "Cards", number(totals.cards), `on ${count(nodes.length, "node")}`,
       h("small", `${count(totals.pods, "pod")} · ${number(totals.emptyCards)} empty`),
       totals.unhealthyCards > 0 && h("small.bad", `${number(totals.unhealthyCards)} unhealthy`),
       totals.cordonedCards > 0 && h("small.warn", `${number(totals.cordonedCards)} cordoned`),
+      closed > 0 && h("small.warn", `${count(closed, "node")} closed`),
     ),
-    tile(
-      "Waiting", number(totals.waitingPods), totals.waitingPods === 1 ? "pod" : "pods",
-      h("small", waiting.length > 0 ? `the longest for ${age(waiting[0].since)}` : "every pod has its place"),
-    ),
+    tile("Waiting", number(totals.waitingPods), totals.waitingPods === 1 ? "pod" : "pods", h("small", waitingNote(overview))),
   ];
 }
