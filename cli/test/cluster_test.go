@@ -132,6 +132,7 @@ func (s scene) dashboardFollows(t *testing.T) {
 	s.StopAPIServer()
 	await(func(c *assert.CollectT, o overview.Overview) {
 		assert.Contains(c, strings.Join(o.Notes, ""), "cannot reach the cluster")
+		assert.Contains(c, strings.Join(o.Notes, ""), "until their watch begins again")
 		assert.Equal(c, 1, o.Totals.Cards, "the last known state stays")
 	})
 }

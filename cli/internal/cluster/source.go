@@ -73,16 +73,14 @@ func (s source) list(ctx context.Context) ([]runtime.Object, error) {
 	return objects, err
 }
 
-// listWatch calls watching whenever a watch has begun.
-func (s source) listWatch(watching func()) *cache.ListWatch {
+// listWatch calls watching whenever a watch has begun, or has failed to.
+func (s source) listWatch(watching func(error)) *cache.ListWatch {
 	return &cache.ListWatch{
 		ListWithContextFunc: s.page,
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			options.Watch = true
 			events, err := s.request(options).Watch(ctx)
-			if err == nil {
-				watching()
-			}
+			watching(err)
 			return events, err
 		},
 	}

@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -74,7 +75,13 @@ func (c *Client) Watch(ctx context.Context) (*Watch, error) {
 
 func startFeed(ctx context.Context, source source) (*feed, error) {
 	f := &feed{source: source}
-	f.informer = cache.NewSharedInformer(source.listWatch(func() { f.fail(nil) }), source.example, 0)
+	// Until it is filled, a watch that fails is followed by a list, which decides.
+	watching := func(err error) {
+		if err == nil || f.informer.HasSynced() {
+			f.fail(err)
+		}
+	}
+	f.informer = cache.NewSharedInformer(source.listWatch(watching), source.example, 0)
 	err := f.informer.SetWatchErrorHandler(func(_ *cache.Reflector, err error) { f.fail(err) })
 	if err != nil {
 		return nil, err
@@ -92,11 +99,16 @@ func (f *feed) fail(err error) {
 	f.failure = err
 }
 
-// forbidden reports whether a feed that was filled may not be kept up to date.
-func (f *feed) forbidden() bool {
+// interruption is why a feed that was filled is not being kept up to date, or nil.
+// After an outage that lasts for as long as the informer backs off, though the server answers again.
+func (f *feed) interruption() error {
+	synced := f.informer.HasSynced()
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.informer.HasSynced() && apierrors.IsForbidden(f.failure)
+	if !synced || apierrors.IsResourceExpired(f.failure) {
+		return nil
+	}
+	return f.failure
 }
 
 // err is why the feed has never been filled, or nil. The informer keeps trying either way.
@@ -131,15 +143,21 @@ func (w *Watch) Snapshot() *Snapshot {
 
 func (w *Watch) objects() *Snapshot {
 	snapshot := &Snapshot{Name: w.client.Name, Namespace: w.client.Namespace}
+	var interrupted []string
 	for _, feed := range w.feeds {
 		snapshot.Gaps = append(snapshot.Gaps, feed.gaps(feed.err())...)
-		if feed.forbidden() {
+		if err := feed.interruption(); apierrors.IsForbidden(err) {
 			message := fmt.Sprintf("you may not watch %s, so they may be out of date", feed.part)
 			snapshot.Gaps = append(snapshot.Gaps, Gap{Part: Freshness, Forbidden: true, Message: message})
+		} else if err != nil {
+			interrupted = append(interrupted, string(feed.part))
 		}
 		for _, object := range feed.informer.GetStore().List() {
 			snapshot.add(object)
 		}
+	}
+	if len(interrupted) > 0 {
+		snapshot.Gaps = append(snapshot.Gaps, Gap{Part: Freshness, Message: "these may be out of date, until their watch begins again: " + strings.Join(interrupted, ", ")})
 	}
 	snapshot.Sort()
 	return snapshot

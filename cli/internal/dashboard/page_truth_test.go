@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kerf-sh/kerf/api"
@@ -98,7 +97,7 @@ func (b browser) claimsNoUse(t *testing.T) {
 func addForeign(c *clustertest.Cluster, name, node string) {
 	pod := c.Pod(name, "")
 	pod.Spec.SchedulerName, pod.Spec.NodeName = corev1.DefaultSchedulerName, node
-	pod.Spec.Containers[0].Resources.Limits = corev1.ResourceList{"nvidia.com/gpu": resource.MustParse("1")}
+	pod.Spec.Containers[0].Resources.Limits = clustertest.Resources("nvidia.com/gpu=1")
 }
 
 func (b browser) showsNoRoomWhereThereIsNone(t *testing.T) {

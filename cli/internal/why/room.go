@@ -58,6 +58,7 @@ type room struct {
 	cards           []cardUse
 	milliCPU, bytes int64
 	roles           []string
+	closedBy        []overview.PodName
 }
 
 func (q *inquiry) rooms(g group, placements []allocator.Placement) []*room {
@@ -68,6 +69,7 @@ func (q *inquiry) rooms(g group, placements []allocator.Placement) []*room {
 		rooms, byName[node.Name] = append(rooms, r), r
 	}
 	for _, node := range q.overview.Nodes {
+		byName[node.Name].closedBy = node.ClosedBy
 		for _, card := range node.Cards {
 			byName[node.Name].cards = append(byName[node.Name].cards, useOf(card))
 		}
@@ -124,6 +126,10 @@ func (r *room) bars(s shape) []bar {
 		if taint, ok := schedulinghelper.FindMatchingUntoleratedTaint(logr.Discard(), r.node.Spec.Taints, s.pod.Spec.Tolerations, hard, true); ok {
 			bars = append(bars, bar{"has the taint " + taint.ToString(), fmt.Sprintf("Give the pod a toleration for %s.", taint.ToString())})
 		}
+	}
+	if len(r.closedBy) > 0 && len(s.requests) > 0 {
+		pod := r.closedBy[0].Namespace + "/" + r.closedBy[0].Pod
+		bars = append(bars, bar{"is closed by " + pod + ", which holds cards and does not say which", fmt.Sprintf("Wait for %s to leave %s.", pod, name)})
 	}
 	if matches, _ := s.affinity.Match(r.node); !matches {
 		bars = append(bars, bar{"does not match the pod's node selector or affinity", fmt.Sprintf("Widen the node selector or affinity, or label %s to match.", name)})

@@ -49,6 +49,17 @@ func TestAPodShortOfMemoryLearnsTheNearestCardAndItsIdlestBlocker(t *testing.T) 
 	}, answer)
 }
 
+func TestThePodThatClosesANodeIsNamed(t *testing.T) {
+	c := clustertest.New()
+	c.Node("n", 40)
+	foreign := c.Pod("foreign", "")
+	foreign.Spec.NodeName, foreign.Spec.Containers[0].Resources.Limits = "n", clustertest.Resources("nvidia.com/gpu=1")
+	c.Pod("p", "vgpu-memory=1Gi").Told(api.ReasonUnschedulable, "no room")
+	answer, err := Explain(c.Snapshot(), "team", "p")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"Wait for team/foreign to leave n."}, answer.Help)
+}
+
 func TestAMistypedQueueGetsTheNearName(t *testing.T) {
 	c, _ := busy()
 	c.Pod("p", "vgpu-memory=1Gi").Told(api.ReasonQueueUnavailable, "queue visoin does not exist").Labels = map[string]string{api.LabelQueue: "visoin"}

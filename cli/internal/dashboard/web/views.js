@@ -92,7 +92,7 @@ function queueView(cluster, name) {
 
 function nodeView(cluster, name) {
   const node = cluster.node.get(name), isOn = (each) => each.node === name;
-  const closes = (pod) => h("p", pod.pod ? to("pod", pod.namespace, pod.pod) : podName(pod), " holds cards and does not say which, so no new share is granted here until it ends.");
+  const closes = (pod) => h("p", pod.pod ? to("pod", pod.namespace, pod.pod) : podName(pod), " holds cards and does not say which, so any of them may be taken. With its dialect on, Kerf grants none of them until it ends.");
   return node && {
     title: `Node ${name}`, marks: node.trouble && h("span.pill.warn", trouble(node)),
     body: [
