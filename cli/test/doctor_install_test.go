@@ -110,4 +110,6 @@ func TestDoctorSaysWhyTheChartsPodsDoNotRun(t *testing.T) {
 	i.finds(t, map[string]string{"gpu-operator": "^problem: .*validator keeps failing.*: n\n"})
 	i.run(t, fmt.Sprintf(policy, false), "kubectl apply -f -")
 	i.finds(t, map[string]string{"gpu-operator": "^ok"})
+
+	t.Run("autoscaler", i.testAutoscaler)
 }

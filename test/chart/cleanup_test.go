@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kerf-sh/kerf/api"
+	"github.com/kerf-sh/kerf/internal/autoscalers"
 	"github.com/kerf-sh/kerf/internal/testbed/controlplane"
 )
 
@@ -52,8 +53,12 @@ func TestCleanupWaitsForTheUninstall(t *testing.T) {
 
 	// With no garbage collector here, the DaemonSet stays, as it does while its pods end.
 	in.must(t, "kubectl", "", "delete", "daemonset/kerf-device-plugin", "--namespace=kerf-system", "--cascade=foreground", "--wait=false")
+	node, err := in.admin.CoreV1().Nodes().Get(t.Context(), "n", metav1.GetOptions{})
+	require.NoError(t, err)
+	require.NoError(t, autoscalers.Keep(t.Context(), in.admin.CoreV1().Nodes(), node, "work"))
 	in.runCleanup(t)
 	require.False(t, offered())
+	require.NotContains(t, in.must(t, "kubectl", "", "get", "node/n", "--output=yaml"), autoscalers.KarpenterMark)
 
 	// The first release's Job could not list DaemonSets.
 	offer()

@@ -19,7 +19,7 @@ const usualValues = "--values=testdata/usual.yaml"
 
 func TestCommonMetadataIsOnEveryObject(t *testing.T) {
 	for _, object := range objectsOf(t, usualValues,
-		"--set=observability.podMonitor.enabled=true,observability.alerts.enabled=true,criticalPodsQuota=true,openShift=true") {
+		"--set=observability.podMonitor.enabled=true,observability.alerts.enabled=true,criticalPodsQuota=true,openShift=true,autoscaling.enabled=true") {
 		name := object.GetKind() + "/" + object.GetName()
 		require.Subset(t, object.GetLabels(), map[string]string{"team": "ml", "app.kubernetes.io/name": "kerf"}, name)
 		require.Equal(t, "ml: {{ platform }}", object.GetAnnotations()["example.com/owner"], name)

@@ -26,7 +26,7 @@ import (
 const (
 	// If anything has changed, a plan follows the last after restFactor times as long as that took to work out, within these bounds.
 	leastPause = time.Second
-	mostPause  = 20 * time.Second
+	mostPause  = 10 * time.Second
 	restFactor = 10
 	// resync finds what nothing announces: a stand-in that was deleted, a timeout, a write that failed.
 	resync      = 15 * time.Second
