@@ -38,15 +38,15 @@ func Write(out io.Writer, nodeType *v1alpha1.NodeType, autoscaler string) error 
 		notes = append(notes, "Have the node group's kubelets register with the taint "+api.StartupTaint+"=true:NoSchedule.")
 		notes = append(notes, tags(autoscaler, &nodeType.Spec, capacity)...)
 	}
-	text := "# " + strings.Join(notes, "\n# ") + "\n"
+	documents := []string{"# " + strings.Join(notes, "\n# ") + "\n"}
 	for _, object := range objects {
 		document, err := yaml.Marshal(object)
 		if err != nil {
 			return err
 		}
-		text += "---\n" + string(document)
+		documents = append(documents, string(document))
 	}
-	_, err = io.WriteString(out, text)
+	_, err = io.WriteString(out, strings.Join(documents, "---\n"))
 	return err
 }
 

@@ -25,13 +25,6 @@ const maxTried = 64
 // scaleDown keeps every node with cards in use, except where its pods would all fit on nodes that stay.
 // Those that it lets go are tried one on top of the other, so the autoscaler may remove any or all of them.
 func (t *trial) scaleDown(ctx context.Context) {
-	limited := map[string]bool{}
-	for _, pod := range t.cluster.Pods {
-		if pod.Reason == allocator.QueueLimit {
-			limited[t.queueOf(&pod.Pod)] = true
-		}
-	}
-	// No pod can count on room that is being held for another. And an empty node is about to go: to move there would save nothing.
 	tried := maxTried
 	for _, reservation := range t.cluster.Reservations {
 		// Nothing says where the room for a moved pod is, and it is held only for a moment.
@@ -40,26 +33,20 @@ func (t *trial) scaleDown(ctx context.Context) {
 		}
 		for _, name := range reservation.Nodes {
 			if n := t.nodes[name]; n != nil {
-				n.spec.Closed = "holds room"
+				n.spec.Closed = "holds room for another pod"
 			}
 		}
 	}
+	limited := t.limitedQueues()
 	var candidates []*node
 	for _, n := range t.nodes {
+		// An empty node is about to go, and to move there would save nothing.
 		if n.pods == nil || n.spec.Closed != "" {
 			t.open(n, false)
 		}
-		switch {
-		case n.offer != nil:
-		case n.starting || n.awaited != nil:
-			t.plan.Keep[n.spec.Name] = keptForStart
-		case slices.ContainsFunc(n.pods, func(pod *allocator.Pod) bool { return pod.Group != "" }):
-			t.plan.Keep[n.spec.Name] = keptForGroup
-		case slices.ContainsFunc(n.pods, func(pod *allocator.Pod) bool { return pod.CardsUnknown || pod.Run == "" }):
-			t.plan.Keep[n.spec.Name] = keptForPod
-		case slices.ContainsFunc(n.pods, func(pod *allocator.Pod) bool { return limited[pod.Queue] }):
-			t.plan.Keep[n.spec.Name] = keptForLimit
-		case n.pods != nil:
+		if why := n.mustStay(limited); why != "" && n.offer == nil {
+			t.plan.Keep[n.spec.Name] = why
+		} else if n.pods != nil {
 			candidates = append(candidates, n)
 		}
 	}
@@ -80,11 +67,36 @@ func (t *trial) scaleDown(ctx context.Context) {
 	}
 }
 
-func (t *trial) queueOf(pod *allocator.Pod) string {
-	if group := t.groups[pod.Group]; group != nil {
-		return cmp.Or(group.Queue, pod.Queue)
+// mustStay gives a reason that needs no search, or "".
+func (n *node) mustStay(limitedQueues map[string]bool) string {
+	switch {
+	case n.starting || n.awaited != nil:
+		return keptForStart
+	case slices.ContainsFunc(n.pods, func(pod *allocator.Pod) bool { return pod.Group != "" }):
+		return keptForGroup
+	case slices.ContainsFunc(n.pods, func(pod *allocator.Pod) bool { return pod.CardsUnknown || pod.Run == "" }):
+		return keptForPod
+	case slices.ContainsFunc(n.pods, func(pod *allocator.Pod) bool { return limitedQueues[pod.Queue] }):
+		return keptForLimit
 	}
-	return pod.Queue
+	return ""
+}
+
+// limitedQueues returns those in which a pod waits for a limit.
+func (t *trial) limitedQueues() map[string]bool {
+	limited := map[string]bool{}
+	for i := range t.cluster.Pods {
+		pod := &t.cluster.Pods[i]
+		if pod.Reason != allocator.QueueLimit {
+			continue
+		}
+		if group := t.groups[pod.Group]; group != nil && group.Queue != "" {
+			limited[group.Queue] = true
+		} else {
+			limited[pod.Queue] = true
+		}
+	}
+	return limited
 }
 
 // progress says how near a node is to its removal. The nearest have first call on room, so that the autoscaler can finish what it has begun.

@@ -48,6 +48,15 @@ type node struct {
 	awaited  []*allocator.Pod
 }
 
+func (n *node) count(pod *allocator.Pod) {
+	holdsCards := len(pod.Shares) > 0 || pod.CardsUnknown
+	n.occupied = n.occupied || holdsCards
+	// A DaemonSet's pod needs no other node.
+	if !pod.Terminating && (pod.CardsUnknown || pod.Group != "" || holdsCards && !pod.Permanent) {
+		n.pods = append(n.pods, pod)
+	}
+}
+
 // A subject is a pod's Object in the trial.
 type subject struct {
 	rules  rules.Subject
@@ -150,10 +159,7 @@ func (t *trial) addPods() {
 		}
 		pod.Object, pod.Filter = newSubject(pod.Object.(Pod).Pod), nil
 		if n := t.nodes[pod.Node]; n != nil && !pod.Succeeded {
-			holdsCards := len(pod.Shares) > 0 || pod.CardsUnknown
-			if n.occupied = n.occupied || holdsCards; !pod.Terminating && (holdsCards && (!pod.Permanent || pod.CardsUnknown) || pod.Group != "") {
-				n.pods = append(n.pods, &pod)
-			}
+			n.count(&pod)
 		}
 		if !pod.Terminating || pod.GracePeriod > shortGrace && !nominated[pod.Node] {
 			t.allocator.SetPod(pod)
