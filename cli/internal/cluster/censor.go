@@ -12,10 +12,10 @@ import (
 const namePattern = `[[:alnum:]](?:[\w.-]*[[:alnum:]])?`
 
 var (
-	// A message names a pod as NAMESPACE/NAME, which is also the shape of a label's key.
-	podMention = regexp.MustCompile(`(\bpod |\breplacement of )?(` + namePattern + `)/` + namePattern)
-	// It names a group or a queue with no namespace. After words such as "its", the next word is no name of another's.
-	otherMention = regexp.MustCompile(`(\b(?:its|task|the|a|own) )?\b(group|queue) ((?:` + api.ImplicitQueuePrefix + `)?` + namePattern + `)`)
+	// A message names a pod, and some groups, as NAMESPACE/NAME, which is also the shape of a label's key.
+	podMention = regexp.MustCompile(`(\bpod |\bgroup |\breplacement of )?(` + namePattern + `)/` + namePattern)
+	// It names queues and other groups with no namespace. After words such as "its", the next word is no name of another's.
+	otherMention = regexp.MustCompile(`(\b(?:its|task|the|a|another|own) )?\b(group|queue) ((?:` + api.ImplicitQueuePrefix + `)?` + namePattern + `)`)
 )
 
 // A censor takes other tenants' names out of messages, which say whom room is held for, or whom a pod was evicted for.
@@ -27,7 +27,7 @@ type censor struct {
 }
 
 func newCensor(own, whole *Snapshot) censor {
-	known := map[string]bool{"queue " + api.ImplicitQueuePrefix + own.Namespace: true}
+	known := map[string]bool{"queue " + api.ImplicitQueuePrefix + own.Namespace: true, "group " + own.Namespace: true}
 	for _, pod := range own.Pods {
 		known["group "+pod.Labels[api.LabelPodGroup]], known["queue "+pod.Labels[api.LabelQueue]] = true, true
 		if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
@@ -51,6 +51,9 @@ func (c censor) hide(message string) string {
 		lead, namespace := match[1], match[2]
 		if namespace == c.namespace || lead == "" && Find(c.whole.Namespaces, "", namespace) == nil {
 			return mention
+		}
+		if lead == "group " {
+			return "another group"
 		}
 		return strings.TrimPrefix(lead, "pod ") + "another namespace's pod"
 	})

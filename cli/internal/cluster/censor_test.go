@@ -21,11 +21,13 @@ func TestATenantsMessagesLoseOnlyTheNamesOfOthers(t *testing.T) {
 		"some room is being held for pods that group big has to make": "some room is being held for pods that another group has to make",
 		"1 node is of no use until group big has started":             "1 node is of no use until another group has started",
 		"reclaimed by queue namespace:rival, for group big":           "reclaimed by another queue, for another group",
+		"until group gone/big has started":                            "until another group has started",
 		"reclaimed by queue speech, for pod rival/a":                  "reclaimed by another queue, for another namespace's pod",
 
 		"preempted by pod team/a":                                   same,
 		"1 of the 2 members that group gang needs exist":            same,
 		"queue vision is limited to 8 GiB of kerf.sh/vgpu-memory":   same,
+		"group team/gang gave up":                                   same,
 		"queue namespace:team is limited":                           same,
 		"0/5 nodes fit; it must join its group in example/rack=one": same,
 		"it must join its task group workers in one zone":           same,

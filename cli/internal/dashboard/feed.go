@@ -39,8 +39,9 @@ type version struct {
 	whole []byte
 
 	mu sync.Mutex
-	// patches lead to this version, by the tag that they start from.
-	patches map[string][]byte
+	// patch is the last that was made from this version, and patchTo the tag that it leads to.
+	patch   []byte
+	patchTo string
 }
 
 func newFeed(view func() overview.View) feed {
@@ -52,7 +53,7 @@ func newFeed(view func() overview.View) feed {
 		}
 		sum := sha256.Sum256(text)
 		if tag := fmt.Sprintf(`"%x"`, sum[:12]); len(versions) == 0 || versions[0].tag != tag {
-			newest := &version{tag: tag, whole: zip(text), patches: map[string][]byte{}}
+			newest := &version{tag: tag, whole: zip(text)}
 			versions = append([]*version{newest}, versions[:min(len(versions), keptVersions-1)]...)
 		}
 		return versionList{versions: versions}
@@ -75,7 +76,7 @@ func (f feed) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusNotModified)
 		return
 	case i > 0 && r.URL.Query().Has("patch"):
-		if changes := newest.patchFrom(versions[i]); len(changes) < len(body) {
+		if changes := versions[i].changesTo(newest); len(changes) < len(body) {
 			body, contentType = changes, patchType
 		}
 	}
@@ -88,13 +89,13 @@ func (f feed) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write(body)
 }
 
-func (v *version) patchFrom(old *version) []byte {
+func (v *version) changesTo(next *version) []byte {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if v.patches[old.tag] == nil {
-		v.patches[old.tag] = zip(patch(unzip(old.whole), unzip(v.whole)))
+	if v.patchTo != next.tag {
+		v.patch, v.patchTo = zip(patch(unzip(v.whole), unzip(next.whole))), next.tag
 	}
-	return v.patches[old.tag]
+	return v.patch
 }
 
 // zip and unzip cannot fail: they work in memory, and unzip is given only what zip has made.

@@ -10,16 +10,17 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"time"
 
+	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/utils/lru"
 
 	"github.com/kerf-sh/kerf/cli/internal/access"
 )
 
 const (
-	// mostTenants is how many namespaces' pages are kept ready. One that was dropped only has to be sent whole again.
-	mostTenants = 256
+	// keptFor is how long a namespace's page outlives its last use. One that was dropped is only sent whole again.
+	keptFor = time.Minute
 	// mostOffered is how many namespaces a viewer is given to choose from.
 	mostOffered = 50
 )
@@ -47,7 +48,7 @@ func ParseBasePath(text string) (BasePath, error) {
 // Share serves the page to all whom the reviewer knows, until ctx ends. The source must read the whole cluster.
 // Whoever may list all pods sees everything, and anyone else one namespace in which they may.
 func Share(ctx context.Context, listener net.Listener, source Source, reviewer Reviewer, base BasePath) error {
-	g := &gate{reviewer: reviewer, whole: wholeScope(source), pages: lru.New(mostTenants)}
+	g := &gate{reviewer: reviewer, whole: wholeScope(source), pages: cache.NewExpiring()}
 	routes := http.NewServeMux()
 	for _, prefix := range []string{"/", "/namespaces/{namespace}/"} {
 		routes.Handle("GET "+string(base)+prefix+"{file...}", g)
@@ -62,7 +63,7 @@ type gate struct {
 
 	mu sync.Mutex
 	// pages has an http.Handler for each tenant.
-	pages *lru.Cache
+	pages *cache.Expiring
 }
 
 // A refusal is the answer to a caller who is not let in.
@@ -173,7 +174,7 @@ func (g *gate) page(tenant string) http.Handler {
 	page, ok := g.pages.Get(tenant)
 	if !ok {
 		page = pageOf(scope{g.whole.source, g.whole.whole, tenant})
-		g.pages.Add(tenant, page)
 	}
+	g.pages.Set(tenant, page, keptFor)
 	return page.(http.Handler)
 }

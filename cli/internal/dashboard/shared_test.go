@@ -243,3 +243,12 @@ func (b browser) followsATenantBehindAProxy(t *testing.T) {
 		return shown == "/gpus/namespaces/team-2/team-2"
 	}, patience, 100*time.Millisecond)
 }
+
+func (b browser) keepsATokenGivenAsAPassword(t *testing.T) {
+	address := share(t, fixed(withNeighbour()))
+	// A headless browser shows no prompt, but keeps what a URL has in the same place.
+	require.NoError(t, chromedp.Do(b.ctx, chromedp.Navigate(strings.Replace(address, "//", "//anyone:tenant@", 1)+"viewer.json")))
+	p := b.open(t, address)
+	assert.Contains(t, p.texts("#viewer")[0], "tenant")
+	assert.NotContains(t, p.texts("body")[0], "secret")
+}
