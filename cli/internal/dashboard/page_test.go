@@ -26,6 +26,7 @@ func TestPage(t *testing.T) {
 		"ShowsTextFromTheClusterAsText":  b.showsTextAsText,
 		"SwitchesAndKeepsItsTheme":       b.switchesTheme,
 		"FollowsATenantBehindAProxy":     b.followsATenantBehindAProxy,
+		"KeepsATokenGivenAsAPassword":    b.keepsATokenGivenAsAPassword,
 		"SaysWhenItsServerHasGone":       b.saysWhenGone,
 
 		"MarksWhatIsStale":              b.marksWhatIsStale,
