@@ -65,7 +65,7 @@ func requireLimiterOf(t *testing.T, r release, pod *corev1.Pod) {
 // installAfresh replaces the installation, and its CRDs, by the release.
 func installAfresh(t *testing.T, r release) {
 	require.NoError(t, helm("uninstall", "kerf"))
-	kubectl(t, "", "delete", "crd", "--ignore-not-found", "nodetypes.kerf.sh", "idlereports.kerf.sh", "podgroups.kerf.sh", "queues.kerf.sh")
+	kubectl(t, "", "delete", "crd", "--ignore-not-found", "nodetypes.kerf.sh", "idlereports.kerf.sh", "podgroups.kerf.sh", "queuereports.kerf.sh", "queues.kerf.sh")
 	require.NoError(t, install(r.chart(), "image.tag="+r.tag))
 }
 

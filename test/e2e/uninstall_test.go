@@ -64,7 +64,7 @@ func TestUninstallLeavesOnlyWhatTheManualLists(t *testing.T) {
 	objects := metadata.NewForConfigOrDie(config)
 	eventually(t, func(c *assert.CollectT) {
 		require.ElementsMatch(c, []string{
-			"customresourcedefinitions/nodetypes.kerf.sh",
+			"customresourcedefinitions/nodetypes.kerf.sh", "customresourcedefinitions/queuereports.kerf.sh",
 			"customresourcedefinitions/idlereports.kerf.sh", "customresourcedefinitions/podgroups.kerf.sh", "customresourcedefinitions/queues.kerf.sh", "apiservices/v1alpha1.kerf.sh",
 			"namespaces/kerf-system", "serviceaccounts/default", "configmaps/kube-root-ca.crt", "leases/kerf-scheduler",
 		}, leftovers(c, func(resource schema.GroupVersionResource) []metav1.PartialObjectMetadata {
