@@ -1,6 +1,6 @@
 package api
 
-// AnnotationPreemptible, when "false", keeps a pod from being preempted within its queue, and has the queue's guarantee cover it first.
+// AnnotationPreemptible is "false" on a pod that its own queue must not preempt, and that the queue's guarantee covers first.
 const AnnotationPreemptible = Prefix + "preemptible"
 
 // Preemptible reads a pod's annotations. A pod is, unless they clearly say otherwise.

@@ -71,14 +71,7 @@ func checkSupported(pod *corev1.Pod) error {
 func Bound(pod *corev1.Pod, dialects compat.Options) (spec allocator.Pod, queued bool) {
 	spec = common(pod)
 	spec.Node, spec.Terminating = pod.Spec.NodeName, pod.DeletionTimestamp != nil
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionTrue {
-			spec.Started = condition.LastTransitionTime.Time
-		}
-	}
-	if pod.Status.StartTime != nil {
-		spec.Started = pod.Status.StartTime.Time
-	}
+	spec.Started = started(pod)
 	// A pod that exits cleanly when it is evicted has not done its work.
 	spec.Succeeded = pod.Status.Phase == corev1.PodSucceeded && !spec.Terminating
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
@@ -117,6 +110,19 @@ func Bound(pod *corev1.Pod, dialects compat.Options) (spec allocator.Pod, queued
 	// What became of the rest of an adopted pod's gang happened out of Kerf's sight.
 	spec.Survivor = spec.Adopted || IsSurvivor(pod)
 	return spec, true
+}
+
+// started returns when the kubelet took the pod, or else when it was bound, or zero.
+func started(pod *corev1.Pod) time.Time {
+	if pod.Status.StartTime != nil {
+		return pod.Status.StartTime.Time
+	}
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionTrue {
+			return condition.LastTransitionTime.Time
+		}
+	}
+	return time.Time{}
 }
 
 // sharesOf returns the grant's shares in the order that their containers start.

@@ -75,7 +75,7 @@ func (r Reviewer) checkQueue(ctx context.Context, request admission.Request) ([]
 		return nil, outage{fmt.Errorf("listing the other queues: %w", err)}
 	}
 	// It comes last, so that it replaces its former self.
-	all, parents := append(others.Items, *queue), map[string]string{}
+	all, parents := append(slices.Clip(others.Items), *queue), map[string]string{}
 	for _, other := range all {
 		parents[other.Name] = other.Spec.Parent
 	}
