@@ -72,5 +72,5 @@ func (a *Allocator) Probe(id string) (Verdict, bool) {
 func (a *Allocator) Protected(id string) bool {
 	a.pending.BeginRound(a.cluster.Refresh())
 	p := a.cluster.Pod(id)
-	return p != nil && (p.Queue == nil || !p.Evictable() || p.Spec.NonPreemptible || p.EvictableFrom().After(a.cluster.Now))
+	return p != nil && (p.Queue == nil || !p.Evictable() || p.NonPreemptible || p.EvictableFrom().After(a.cluster.Now))
 }

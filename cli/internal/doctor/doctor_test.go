@@ -76,6 +76,7 @@ func TestEachFaultIsFoundOnceAndHasAFix(t *testing.T) {
 		{"GPU is lost", Problem, func(p patient) { p.usage().Error = "GPU is lost" }},
 		{"the driver does not list it", Problem, func(p patient) { p.usage().UUID = "GPU-other" }},
 		{"no monitor reports on these nodes: n", Skipped, func(p patient) { clear(p.Snapshot().Usage) }},
+		{"q (too much)", Warning, func(p patient) { p.Queue("q", "").Status.Warning = "too much" }},
 		{"q (parent gone)", Warning, func(p patient) { p.Queue("q", "gone") }},
 	}
 	for _, test := range tests {

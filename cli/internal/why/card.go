@@ -125,7 +125,8 @@ func (p pick) distance() float64 {
 		_, distance = p.nearestPlace()
 	}
 	if p.tooSmall() {
-		distance += api.MaxCards // No pod's end helps, so any card that is large enough is nearer.
+		// No pod's end helps, so any card that is large enough is nearer, and what is free on this one does not matter.
+		return api.MaxCards + float64(max(p.want.MemoryMiB-p.PhysicalMiB, 0))/float64(p.want.MemoryMiB)
 	}
 	return distance
 }

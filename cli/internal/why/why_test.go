@@ -294,3 +294,13 @@ func FuzzParseSubject(f *testing.F) {
 		}
 	})
 }
+
+func TestAPodLargerThanAnyCardLearnsOfTheLargest(t *testing.T) {
+	c := clustertest.New()
+	c.Node("small", 40)
+	c.Node("large", 80)
+	c.Pod("full", "vgpu-memory=80Gi").On("large", 0)
+	c.Pod("p", "vgpu-memory=200Gi").Told(api.ReasonUnschedulable, "")
+	nearest, _ := explain(t, c, "p")
+	assert.Contains(t, nearest, "has only 80 GiB in all")
+}
