@@ -83,6 +83,19 @@ func (c *fullCluster) fillWithYielding() (idle []string) {
 	return idle
 }
 
+// scatter starts afresh with a movable pod of 4 to 8 GiB on each half of a card, in so many queues that reclaim nothing.
+func (c *fullCluster) scatter(queues int) func(i int) option {
+	c.start(allocator.Config{Moves: allocator.MoveConfig{After: time.Minute, MaxPerHour: 60}})
+	in := c.queues(queues)
+	for i := range queues {
+		c.SetQueue(allocator.Queue{Name: fmt.Sprint("q", i)})
+	}
+	c.fill(func(i int) []option {
+		return []option{in(i), movable(), memory(4 + c.random.Int64N(5)), on(fmt.Sprintf("n%04d/%d", i/16, i%8))}
+	})
+	return in
+}
+
 func plain(int) []option { return nil }
 
 func (c *fullCluster) queues(n int) func(i int) option {
@@ -314,6 +327,14 @@ var fullCases = []struct {
 		in := c.queues(1000)
 		c.fill(func(i int) []option { return []option{in(i)} })
 		c.backlog(5000, func(name string, i int) { c.create(name, shape(c.random.IntN(150)), in(i)) })
+	}},
+	{"1000-queues-of-movable-pods", func(c *fullCluster) {
+		in := c.scatter(1000)
+		c.backlog(5000, func(name string, i int) { c.create(name, shape(c.random.IntN(150)), in(i), movable()) })
+	}},
+	{"1000-gangs-for-which-no-move-is-enough", func(c *fullCluster) {
+		in := c.scatter(1000)
+		c.backlog(1000, func(name string, i int) { c.createMany(name, 2+i%8, memory(16), times(8), gang(name, 2+i%8), in(i)) })
 	}},
 	{"1000-queues-at-their-limits", func(c *fullCluster) {
 		in := c.queues(1000)

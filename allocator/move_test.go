@@ -395,3 +395,24 @@ func TestASearchForMovesOnALargeClusterYieldsToOthersAndThenEnds(t *testing.T) {
 	w.settle()
 	require.Equal(t, []string{"pod-1499-11"}, w.evicted)
 }
+
+func TestOneTenantsHopelessSearchesForMovesArePacedAndDoNotKeepAnothersWaiting(t *testing.T) {
+	w := movingWorld(t)
+	w.maxRounds = 1000
+	for n := range 100 {
+		w.SetNode(node(fmt.Sprint("n", n), cards(8, 16)...))
+		for i := range 16 {
+			w.create(fmt.Sprint("pod-", n, "-", i), memory(4), movable(), on(fmt.Sprint("n", n, "/", i%8)))
+		}
+	}
+	// No two are alike, and each would need twice the moves that a job may have.
+	for i := range 300 {
+		w.createMany(fmt.Sprint("hog-", i), 2, containers(int64(15*gib+i)), times(8), gang(fmt.Sprint("hog-", i), 2), namespace("a"))
+	}
+	w.create("modest", memory(16))
+	w.settle()
+	// Each search takes more than a round, so this is enough for only some.
+	w.now, w.maxRounds = w.now.Add(consolidateAfter), 150
+	w.pass(2 * time.Second)
+	require.Len(t, w.evicted, 2)
+}

@@ -20,18 +20,35 @@ import (
 // Mobility says whether a pod may be moved, by its annotation and its controller. Only Kubernetes's own controllers are
 // known to replace a pod, so under any other it takes the annotation, and its queue's word is not enough.
 func Mobility(pod *corev1.Pod) allocator.Mobility {
-	owner := metav1.GetControllerOfNoCopy(pod)
 	movable, err := api.ParseMovable(pod.Annotations)
-	switch {
-	// A replacement's claims do not exist yet, so no device could be reserved for them.
-	case owner == nil || err != nil || !ptr.Deref(movable, true) || len(pod.Spec.ResourceClaims) > 0:
+	switch owner := metav1.GetControllerOfNoCopy(pod); {
+	case err != nil || !ptr.Deref(movable, true) || whyFixed(pod) != "":
 		return allocator.Fixed
 	case movable != nil:
 		return allocator.Movable
-	case JobOf(pod) != "" || slices.Contains([][2]string{{"apps/v1", "ReplicaSet"}, {"apps/v1", "StatefulSet"}, {"v1", "ReplicationController"}}, [2]string{owner.APIVersion, owner.Kind}):
+	case JobOf(pod) != "" || owner.Kind == "ReplicationController" || owner.APIVersion == "apps/v1" && (owner.Kind == "ReplicaSet" || owner.Kind == "StatefulSet"):
 		return allocator.MovableIfQueueIs
 	}
 	return allocator.Fixed
+}
+
+func whyFixed(pod *corev1.Pod) string {
+	switch owner := metav1.GetControllerOfNoCopy(pod); {
+	case owner == nil || owner.Kind == "DaemonSet":
+		return "no controller would make it again elsewhere"
+	case len(pod.Spec.ResourceClaims) > 0:
+		return "no device can be reserved for its replacement's resource claims"
+	}
+	return ""
+}
+
+// CheckMovable says why a pod's annotation, which can be changed once admission has seen it, does not do what it says.
+func CheckMovable(pod *corev1.Pod) error {
+	movable, err := api.ParseMovable(pod.Annotations)
+	if ptr.Deref(movable, false) && whyFixed(pod) != "" {
+		return fmt.Errorf("annotation %s does nothing here: %s", api.AnnotationMovable, whyFixed(pod))
+	}
+	return err
 }
 
 // MakeMobile gives what Bound made of a pod a Mobility, and what its replacement will ask for.

@@ -84,6 +84,8 @@ In another terminal:
   kerf top cards gpu-1
   kerf uncordon gpu-1 2
   kerf top cards gpu-6
+  kubectl run large --image=any --annotations=kerf.sh/card-models=L40S --overrides='{"spec":{"containers":[{"name":"main","image":"any","resources":{"limits":{"kerf.sh/vgpu-memory":"26Gi"}}}]}}'
+  kerf simulate moves
   kubectl get podgroups,queues -A
   kubectl run mine --image=any --overrides='{"spec":{"containers":[{"name":"main","image":"any","resources":{"limits":{"kerf.sh/vgpu-memory":"2Gi"}}}]}}'
 `

@@ -65,6 +65,7 @@ func TestTheDemoPlacesTheExamplesAndItsCommandsWorkAsPrinted(t *testing.T) {
 	assert.Regexp(t, `default +mine +gpu-\d`, string(output))
 	assert.Regexp(t, `pod serving/chat-\S+ evicted \(dry run\)`, string(output))
 	assert.Regexp(t, `gpu-1 +2 .*\[cordoned\] chat-`, string(output))
+	assert.Regexp(t, `default/thumbnails-\S+ +gpu-4 +gpu-\d .* room for pod default/large`, string(output))
 	assert.NotContains(t, string(output), "Note:")
 
 	demo.Signal(syscall.SIGINT)

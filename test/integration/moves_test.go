@@ -12,11 +12,11 @@ import (
 	"github.com/kerf-sh/kerf/api"
 )
 
-// newMovingCluster has a record of moves of its own.
-func newMovingCluster(t *testing.T, flags ...string) *cluster {
+// newMovingCluster moves pods at once, and has a record of moves of its own.
+func newMovingCluster(t *testing.T) *cluster {
 	c := newCluster(t)
 	c.scheduler.Kill()
-	c.flags = append(flags, "--leader-elect-namespace="+c.namespace)
+	c.flags = []string{"--consolidate-after=0", "--leader-elect-namespace=" + c.namespace}
 	c.startScheduler()
 	return c
 }
@@ -33,7 +33,7 @@ func onNode(name string) podOption {
 }
 
 func TestAMoveKeepsThePodsRulesAndItsRoomOutlivesTheScheduler(t *testing.T) {
-	c := newMovingCluster(t, "--consolidate-after=0")
+	c := newMovingCluster(t)
 	c.node("a", cards(16))
 	c.node("b", cards(8), taint(corev1.TaintEffectNoSchedule))
 	c.node("c", cards(12))
@@ -60,8 +60,8 @@ func TestAMoveKeepsThePodsRulesAndItsRoomOutlivesTheScheduler(t *testing.T) {
 	require.Equal(t, "d", c.bound(c.pod("db-0", 8, options...)).Node)
 }
 
-func TestAPodIsNotMovedIfItsJobWouldFail(t *testing.T) {
-	c := newMovingCluster(t, "--consolidate-after=0")
+func TestAPodThatWouldNotBeMadeAgainStaysAndIsToldWhy(t *testing.T) {
+	c := newMovingCluster(t)
 	c.node("a", cards(16))
 	c.node("b", cards(8))
 	c.seesNodes("a", "b")
@@ -76,4 +76,8 @@ func TestAPodIsNotMovedIfItsJobWouldFail(t *testing.T) {
 	c.awaitEvent(pod, "NotMoved: pod once-0 is not moved, since the Job once might not replace it: an eviction would pass its backoffLimit of 0")
 	c.waits(large, api.ReasonUnschedulable, "")
 	require.Empty(t, c.now([]*corev1.Pod{pod}, terminating))
+
+	c.awaitEvent(c.pod("bare", 1, annotation(api.AnnotationMovable, "true")), "does nothing here: no controller would make it again")
+	c.patch(pod, `{"metadata":{"annotations":{"kerf.sh/movable":"yes"}}}`)
+	c.awaitEvent(pod, `annotation kerf.sh/movable is "yes"`)
 }

@@ -88,7 +88,12 @@ func Message(c *state.Cluster, j *state.Job, search *plan.Search, b *plan.Blocke
 	if b.Misfit == nil {
 		return message
 	}
-	if message += j.NoMoves; j.Reservation != nil {
+	return withReservations(message+j.NoMoves, j, search)
+}
+
+// withReservations adds for whom room is being held, if that bears on the job.
+func withReservations(message string, j *state.Job, search *plan.Search) string {
+	if j.Reservation != nil {
 		return message + "; room is being held for it"
 	}
 	if rival := search.Rival(); rival != nil {

@@ -5,53 +5,18 @@ import (
 	"time"
 
 	"github.com/kerf-sh/kerf/allocator/internal/ledger"
-	"github.com/kerf-sh/kerf/allocator/internal/plan"
 	"github.com/kerf-sh/kerf/allocator/internal/state"
 )
 
-// moveTimes says when pods are next to be moved, for a job or to empty a node.
-type moveTimes struct {
+// surveys says when the lightly used nodes are looked at.
+type surveys struct {
 	// moveTimer only asks for a round.
 	moveTimer timer
-	// noMoves holds the searches that have failed for reasons that like jobs share.
-	noMoves map[plan.Signature]failedConsolidation
 
 	light map[string]*LightNode
 	// The light nodes were last listed at surveyedAt, in the cluster's generation surveyedIn.
 	surveyedAt, nextSurvey time.Time
 	surveyedIn             uint64
-}
-
-type failedConsolidation struct {
-	Backoff
-	blocker *plan.Blocker
-}
-
-// ConsolidationDue reports whether pods may be moved for a job that has to wait so long first. If not, the job will be
-// woken when they may, and the blocker is that of the last search, or nil.
-func (js *Jobs) ConsolidationDue(e *Entry, after time.Duration) (bool, *plan.Blocker) {
-	if !js.reached(e, e.Job.WaitingSince().Add(after)) {
-		return false, nil
-	}
-	if !js.Due(e, &e.consolidation.Backoff) {
-		return false, e.consolidation.blocker
-	}
-	if like, failed := js.noMoves[e.Memory.Signature()]; failed && e.Job.Reservation == nil && !js.Due(e, &like.Backoff) {
-		return false, like.blocker
-	}
-	return true, nil
-}
-
-// ConsolidationFailed backs off the job's search, and that of the jobs like it.
-func (js *Jobs) ConsolidationFailed(e *Entry, search *plan.Search, blocker *plan.Blocker) {
-	js.BackOff(e, &e.consolidation.Backoff, search, blocker.Until)
-	e.consolidation.blocker = blocker
-	if signature := e.Memory.Signature(); signature != (plan.Signature{}) && search.ConsolidationFailsAlike() {
-		if js.noMoves == nil {
-			js.noMoves = map[plan.Signature]failedConsolidation{}
-		}
-		js.noMoves[signature] = e.consolidation
-	}
 }
 
 // AwaitsRoom reports whether the job was last parked until room is freed.
@@ -121,5 +86,7 @@ func (js *Jobs) SurveyLater(after time.Duration) {
 // StopSurveys is for when no node can be emptied.
 func (js *Jobs) StopSurveys() { js.light, js.nextSurvey, js.surveyedIn = nil, time.Time{}, 0 }
 
-// ReviewMovesAt asks for a round at the time, unless that is zero, and for the next survey.
-func (js *Jobs) ReviewMovesAt(at time.Time) { js.setTimer(&js.moveTimer, earliest(at, js.nextSurvey)) }
+// ReviewMovesAt asks for a round at the time, unless that is zero, and for the next survey or search for moves.
+func (js *Jobs) ReviewMovesAt(at time.Time) {
+	js.setTimer(&js.moveTimer, earliest(earliest(at, js.nextSurvey), js.nextConsolidation()))
+}

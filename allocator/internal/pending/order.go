@@ -108,8 +108,8 @@ type branch struct {
 	entries  heap.Heap[*Entry]
 	// urgent counts the urgent jobs that are active in it and below.
 	urgent int
-	// failedIn and resumedIn are the rounds in which one of its jobs last was.
-	failedIn, resumedIn uint64
+	// failedIn, resumedIn and calledIn are the rounds in which one of its jobs last was. See callFromLine.
+	failedIn, resumedIn, calledIn uint64
 }
 
 func (b *branch) Before(other *branch) bool { return b.before(other, b.key, other.key) }
@@ -172,6 +172,7 @@ func (js *Jobs) Next() *Entry {
 	for {
 		if js.pick(); len(js.root.children) == 0 {
 			js.scheduleRetries()
+			js.callFromLine()
 		}
 		b := &js.root
 		for len(b.children) > 0 {

@@ -40,7 +40,8 @@ type Jobs struct {
 	round, behindSince uint64
 	// NextRetryAll is when every parked job is next tried, in case an event was never raised.
 	NextRetryAll time.Time
-	moveTimes
+	consolidations
+	surveys
 }
 
 // An Entry is a job with what is kept between its turns.
@@ -74,6 +75,8 @@ type Entry struct {
 	// The costly searches each back off while they fail.
 	Arrangement, Preemption, Reservation Backoff
 	consolidation                        failedConsolidation
+	// linedUp says that it is among consolidations.line.
+	linedUp bool
 	// restUntil keeps a job whose reservation ran out from making another at once.
 	restUntil time.Time
 	Memory    plan.Memory
@@ -158,6 +161,7 @@ func (js *Jobs) takeChanges() {
 			js.leave(e)
 			js.timers.Delete(&e.timer)
 			js.backingOff.set(&e.backoffLoad, loadPart{})
+			js.leaveLine(e)
 			j.Data, js.spare = nil, e
 		}
 	})
@@ -167,7 +171,9 @@ func (js *Jobs) takeChanges() {
 // The first says why it has no place, and the others may be nil. Its next turn is expected to take so many steps.
 func (js *Jobs) Park(e *Entry, steps int64, blockers ...*plan.Blocker) {
 	e.triedIn, e.failedIn, e.triedAt = js.cluster.Generation, js.round, js.cluster.Now
-	js.unlist(e)
+	if js.unlist(e); js.called == e {
+		js.called = nil
+	}
 	var awaits state.Event
 	for _, blocker := range blockers {
 		if blocker != nil {

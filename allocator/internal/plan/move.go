@@ -68,10 +68,15 @@ func (m *moving) withinRate(moves int) bool {
 	return false
 }
 
-// workOf returns what moving the pods would lose: each one's dominant share times the minutes that it has begun.
+// workOf returns what moving the pods would lose: each one's dominant share times the minutes that it has begun,
+// or one minute if it is idle.
 func (m *moving) workOf(pods ...*state.Pod) (work float64) {
 	for _, p := range pods {
-		work += m.cluster.Queues.DominantShare(p.Cost) * float64(1+max(m.cluster.Now.Sub(p.Started), 0)/time.Minute)
+		minutes := 1 + max(m.cluster.Now.Sub(p.Started), 0)/time.Minute
+		if p.Idle {
+			minutes = 1
+		}
+		work += m.cluster.Queues.DominantShare(p.Cost) * float64(minutes)
 	}
 	return work
 }

@@ -32,13 +32,8 @@ func (q *inquiry) findNearest(g group) {
 	}
 	if verdict.Fits {
 		say(&q.Nearest, "by cards, CPU and memory there is room now, on %s", output.Some(slices.Compact(slices.Sorted(slices.Values(nodes)))))
-		if q.Reason == api.ReasonUnschedulable || q.Reason == api.ReasonNoRoom {
-			say(&q.Help, "Cards are not what is short: see to what is in the way, above.")
-		}
 	}
-	if !verdict.Fits && q.Reason == api.ReasonUnschedulable {
-		q.suggestMoves(g)
-	}
+	q.helpWithRoom(g, verdict.Fits)
 	if verdict.Misfit == nil {
 		if !verdict.Fits && len(nodes) > 0 {
 			say(&q.Nearest, "there is room for the members that exist, but not for the rest of the group's minResources")
@@ -72,6 +67,17 @@ func (q *inquiry) findNearest(g group) {
 			q.suggestSmaller(p, misfit)
 		}
 		q.describeNearest(closest)
+	}
+}
+
+// helpWithRoom is for a group that the scheduler has found no room for, and which fits by the snapshot or does not.
+func (q *inquiry) helpWithRoom(g group, fits bool) {
+	switch {
+	case q.Reason != api.ReasonUnschedulable && q.Reason != api.ReasonNoRoom:
+	case fits:
+		say(&q.Help, "Cards are not what is short: see to what is in the way, above.")
+	default:
+		q.suggestMoves(g)
 	}
 }
 

@@ -77,6 +77,7 @@ func (l *Loop) applyPod(uid types.UID, digest *podwatch.Digest) {
 		l.recordLater(podReference(digest.Pod), corev1.EventTypeWarning, "CardsUnknown",
 			"Kerf grants no card of "+digest.Spec.NodeName+" while this pod runs: "+digest.Unreadable.Error())
 	}
+	l.warnIfNotMovable(e.digest, digest)
 	e.digest = digest
 	e.subject.Update(digest.Pod)
 	l.checkIdleCondition(e)

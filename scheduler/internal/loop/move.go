@@ -18,6 +18,9 @@ import (
 	"github.com/kerf-sh/kerf/scheduler/internal/podwatch"
 )
 
+// reasonNotMoved is that of the Event on a pod which is marked as movable, and cannot be moved.
+const reasonNotMoved = "NotMoved"
+
 // followMovableQueues runs on a standby too, so that a takeover does not have to list the pods again.
 func (l *Loop) followMovableQueues() error {
 	observe := func(item any) {
@@ -29,6 +32,13 @@ func (l *Loop) followMovableQueues() error {
 		AddFunc: observe, UpdateFunc: func(_, item any) { observe(item) },
 	})
 	return err
+}
+
+// warnIfNotMovable is given a pod's last digest, which may be nil, and its new one.
+func (l *Loop) warnIfNotMovable(last, digest *podwatch.Digest) {
+	if digest.NotMovable != nil && (last == nil || last.NotMovable == nil) {
+		l.recordLater(podReference(digest.Pod), corev1.EventTypeWarning, reasonNotMoved, digest.NotMovable.Error())
+	}
 }
 
 // completeMobile adds what depends on the cluster to a bound pod that might be moved.
@@ -97,7 +107,7 @@ func (l *Loop) checkJobReplaces(ctx context.Context, pod *podwatch.Digest, other
 		}
 	}
 	err = fmt.Errorf("pod %s is not moved, since the Job %s might not replace it: %w", pod.Name, pod.Mobile.Job, err)
-	l.recordLater(podReference(pod.Pod), corev1.EventTypeWarning, "NotMoved", err.Error())
+	l.recordLater(podReference(pod.Pod), corev1.EventTypeWarning, reasonNotMoved, err.Error())
 	l.inbox.do(func() {
 		if e := l.entries[pod.UID]; e != nil {
 			e.irreplaceable = true

@@ -32,6 +32,8 @@ type Digest struct {
 	Pending *Pending
 	// Mobile is nil unless the pod might be moved.
 	Mobile *Mobile
+	// NotMovable is as translate.CheckMovable.
+	NotMovable error
 }
 
 // Pending is what matters only until a pod is bound.

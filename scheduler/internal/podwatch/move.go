@@ -30,6 +30,7 @@ func (s source) digest(pod *corev1.Pod) *Digest {
 	if d == nil || pod.Spec.NodeName == "" || !d.Queued {
 		return d
 	}
+	d.NotMovable = translate.CheckMovable(pod)
 	if mobility := translate.Mobility(pod); mobility == allocator.Movable || s.movableQueues.Load() {
 		translate.MakeMobile(&d.Allocation, pod, mobility, s.dialects)
 	}

@@ -1,6 +1,7 @@
 package podwatch
 
 import (
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -13,7 +14,7 @@ import (
 
 func TestAMembersSuccessIsToldEvenIfItsPodIsDeletedAtOnce(t *testing.T) {
 	var rung bool
-	w := &Watch{onChange: func() { rung = true }, synced: make(chan struct{})}
+	w := &Watch{source: source{movableQueues: new(atomic.Bool)}, onChange: func() { rung = true }, synced: make(chan struct{})}
 	events := (*store)(w)
 	require.NoError(t, events.Replace(nil, "1"))
 	w.Changes()
