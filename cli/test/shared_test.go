@@ -123,15 +123,15 @@ func (d *sharedDashboard) takeCounts() (counts map[string]int) {
 func (d *sharedDashboard) start(t *testing.T) {
 	objects, err := webhook.Render(t.Context(), "dashboard.enabled=true")
 	require.NoError(t, err)
-	var roles string
+	var roles []string
 	for _, object := range objects {
 		if object.GetName() == "kerf-dashboard" && strings.Contains(object.GetKind(), "Role") {
 			manifest, err := yaml.Marshal(object)
 			require.NoError(t, err)
-			roles += "---\n" + string(manifest)
+			roles = append(roles, string(manifest))
 		}
 	}
-	d.kubectl(t, roles, "apply -f-")
+	d.kubectl(t, strings.Join(roles, "---\n"), "apply -f-")
 	account := rest.CopyConfig(d.Config)
 	account.Impersonate.UserName = "system:serviceaccount:" + webhook.Namespace + ":kerf-dashboard"
 	d.kubectl(t, "", "auth can-i create tokenreviews --as "+account.Impersonate.UserName)
