@@ -73,7 +73,7 @@ func (b browser) marksPartialSums(t *testing.T) {
 func (b browser) claimsNothingUnread(t *testing.T) {
 	c := small()
 	c.Snapshot().Namespace, c.Snapshot().Usage = "team", nil
-	c.Snapshot().Gaps = []cluster.Gap{{Part: cluster.Pods, Except: "team"}, {Part: cluster.Evictions}}
+	c.Snapshot().Gaps = []cluster.Gap{{Part: cluster.Pods, Except: "team"}, {Part: cluster.Groups}, {Part: cluster.Evictions}}
 	p := b.open(t, serve(t, fixed(c)))
 	assert.Empty(t, p.texts(".tile, .card"))
 	assert.Equal(t, "2 pods in namespace team", p.text("#waiting-count"))
@@ -81,6 +81,8 @@ func (b browser) claimsNothingUnread(t *testing.T) {
 		assert.Contains(t, p.text(selector), "not known", selector)
 	}
 	assert.Equal(t, []string{"team/notebook", "team/trainer"}, p.texts("#others b"), "its own pods still show")
+	p.click(".wait a")
+	p.awaitText("#detail", "Pod team/m0 has waited")
 }
 
 func (b browser) claimsNoUse(t *testing.T) {

@@ -160,7 +160,7 @@ func TestAGroupWaitsAsOneAndTheLongestWaitIsFirst(t *testing.T) {
 
 	require.Len(t, waits, 2)
 	assert.Equal(t, overview.Wait{
-		Namespace: "team", Name: "gang", Group: true, Queue: "vision", Waiting: 2, Members: []string{"m0", "m1"}, MinMember: 3, Needs: "4 GiB of GPU memory on one card", Since: waits[0].Since,
+		Namespace: "team", Name: "gang", Group: true, Queue: "vision", Waiting: 2, Members: []string{"m1", "m0"}, MinMember: 3, Needs: "4 GiB of GPU memory on one card", Since: waits[0].Since,
 	}, *waits[0])
 	assert.Equal(t, []string{"2 whole cards", "no room", "namespace:team"}, []string{waits[1].Needs, waits[1].Message, waits[1].Queue})
 }

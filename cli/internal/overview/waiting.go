@@ -30,7 +30,7 @@ type Wait struct {
 	Reason  string    `json:"reason"`
 	Message string    `json:"message"`
 	Since   time.Time `json:"since"`
-	// Members are the names of the pods that wait, and ReservedOn the nodes where room is held for them.
+	// Members are the names of the pods that wait, first the one whose Reason this is. ReservedOn are the nodes where room is held for them.
 	Members    []string `json:"members"`
 	ReservedOn []string `json:"reservedOn,omitempty"`
 }
@@ -74,8 +74,12 @@ func WaitOfAll(snapshot *cluster.Snapshot, members []*corev1.Pod) (*corev1.Pod, 
 		return cmp.Or(slices.Index(untried, x)-slices.Index(untried, y), cmp.Compare(x, y), a.CreationTimestamp.Compare(b.CreationTimestamp.Time))
 	})
 	wait := WaitOf(snapshot, lead)
+	wait.Members = []string{lead.Name}
 	for _, pod := range members {
-		if wait.Members = append(wait.Members, pod.Name); pod.CreationTimestamp.Time.Before(wait.Since) {
+		if pod != lead {
+			wait.Members = append(wait.Members, pod.Name)
+		}
+		if pod.CreationTimestamp.Time.Before(wait.Since) {
 			wait.Since = pod.CreationTimestamp.Time
 		}
 	}

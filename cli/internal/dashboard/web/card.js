@@ -58,10 +58,8 @@ export function bar(card, matches = () => true) {
   );
 }
 
-export function reservedFor({ namespace, pod, group, replacement }) {
-  const name = podName({ namespace, pod: group || pod });
-  return replacement ? `the replacement of ${podName({ namespace, pod })}` : name;
-}
+export const reservedFor = ({ namespace, pod, group, replacement }) =>
+  replacement ? `the replacement of ${podName({ namespace, pod })}` : podName({ namespace, pod: group || pod });
 
 export const marks = (card) => [
   card.mig && h("span.pill", "MIG"),

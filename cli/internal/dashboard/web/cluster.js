@@ -1,5 +1,7 @@
 // Joins the parts of an overview, and says how a card stands.
 
+import { namesIn } from "./names.js";
+
 // sum adds up holdings as the server does: what was not measured is counted, and never taken for 0.
 export function sum(holdings) {
   const total = (field) => ({
@@ -36,6 +38,7 @@ export class Cluster {
     this.holders = holdersOn(this.nodes);
     this.others = (overview.otherPods ?? []).map((pod) => ({ ...pod, pod: pod.name, seats: [], idleMemoryMiB: pod.idle.memoryMiB }));
     this.pods = [...this.holders, ...this.others];
+    this.names = namesIn(this);
   }
 
   // lineage is a queue's name and the names of those above it.

@@ -4,7 +4,7 @@ import { chosen, link } from "./address.js";
 import { sum } from "./cluster.js";
 import { h, meter } from "./dom.js";
 import { list } from "./list.js";
-import { domainName } from "./search.js";
+import { domainName } from "./names.js";
 import { count, memory, number } from "./words.js";
 
 const short = (label) => label.split("/").pop();

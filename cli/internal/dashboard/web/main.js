@@ -2,8 +2,8 @@
 
 import { amend, chosen, go } from "./address.js";
 import { Cluster } from "./cluster.js";
-import { domains } from "./domains.js";
 import { $, fill, h } from "./dom.js";
+import { domains } from "./domains.js";
 import { follow } from "./feed.js";
 import { Fleet } from "./fleet.js";
 import { drawMap } from "./map.js";
@@ -46,12 +46,13 @@ function draw() {
   const { overview } = cluster, search = new Search(chosen("q"), chosen("filter"), cluster);
   document.body.classList.toggle("stale", stale);
   document.body.classList.toggle("searching", search.active);
+  document.body.classList.toggle("no-cards", !overview.nodes);
   fill($("cluster"), overview.cluster);
   $("simulated").hidden = !overview.simulated;
   $("anonymous").hidden = !overview.tenant;
   fill($("tiles"), overview.totals && tiles(overview));
   // First, so that its questions are asked before the panels'.
-  drawView(cluster, stale && "Stale");
+  drawView(cluster, stale);
   drawPanels(search);
   drawCards(search);
   drawTip();

@@ -13,7 +13,7 @@ const idleMark = (pod) => pod.idleReason && h("span.pill.warn", idleness(pod));
 
 // idlest puts first those that their queue's idle setting has caught.
 export function idlest(pods, empty) {
-  const idle = pods.filter((pod) => pod.used && (pod.idleMemoryMiB > 0 || pod.idleReason));
+  const idle = pods.filter((pod) => pod.idleMemoryMiB > 0 || (pod.used && pod.idleReason));
   idle.sort((a, b) => Boolean(b.idleReason) - Boolean(a.idleReason) || (b.idleMemoryMiB ?? 0) - (a.idleMemoryMiB ?? 0));
   const draw = (pod) =>
     link(
@@ -42,7 +42,7 @@ export function evictions(name, found, empty) {
 }
 
 function holding(pod) {
-  if (pod.granted.memoryMiB > 0) return clauses(memory(pod), cores(pod), unusedFor(pod));
+  if (pod.granted.memoryMiB > 0) return clauses(`${memory(pod)}${pod.unscaled ? ", or a multiple" : ""}`, cores(pod), unusedFor(pod));
   return pod.used ? `${size(pod.used.memoryMiB)} used, and none granted` : "no share of a card";
 }
 

@@ -13,98 +13,66 @@ const filters = {
   trouble: inTrouble,
 };
 
-// domainName is what finds the nodes of one rack or zone, and nothing else: "zone=east".
-export const domainName = (label, value) => `${label.split("/").pop()}=${value}`;
-
 // A Search matches what has every one of its words, in any letter case. A word that is the whole of some name
 // matches only that name, so gpu-1 does not find gpu-10. Any other word matches a part of one.
 export class Search {
   constructor(text, filter, cluster) {
+    const words = text.toLowerCase().split(/\s+/).filter(Boolean);
     this.cluster = cluster;
+    this.names = cluster.names;
     this.filter = Object.hasOwn(filters, filter) ? filters[filter] : undefined;
-    this.words = text.toLowerCase().split(/\s+/).filter(Boolean);
-    this.active = this.words.length > 0;
+    this.active = words.length > 0;
     this.narrows = this.active || Boolean(this.filter);
-    this.exact = this.active ? this.#wholeNames() : new Set();
+    this.tests = words.map((word) => (this.#isWholeName(word) ? (name) => name === word : (name) => name.includes(word)));
   }
 
-  #wholeNames() {
-    const { nodes, queues, pods, waiting, evictions } = this.cluster, found = new Set();
-    const look = (names) => this.words.forEach((word) => names.includes(word) && found.add(word));
-    for (const node of nodes) [this.#ofNode(node.name), ...node.cards.map((card) => this.#ofCard(card))].forEach(look);
-    for (const queue of queues) look(this.#ofQueue(queue.name));
-    for (const pod of [...pods, ...evictions]) look(this.#ofPod(pod));
-    for (const wait of waiting) look(this.#ofWait(wait));
-    return found;
+  #isWholeName(word) {
+    const { nodes, queues, others, waiting, evictions } = this.cluster, { names } = this;
+    const among = (things, namesOf) => things.some((thing) => namesOf(thing).includes(word));
+    const onCard = (card) => names.card(card).includes(word) || among(card.tenants, names.pod);
+    return (
+      among(queues, ({ name }) => names.queue(name)) || among(nodes, ({ name }) => names.node(name)) || nodes.some((node) => node.cards.some(onCard)) ||
+      among(others, names.pod) || among(evictions, names.pod) || among(waiting, names.wait)
+    );
   }
 
-  // The names of nodes, cards and queues are asked for once for each of their pods, so they are kept.
-  #kept = new Map();
-
-  #keep(key, names) {
-    if (!this.#kept.has(key)) this.#kept.set(key, lower(names()));
-    return this.#kept.get(key);
-  }
-
-  #ofQueue(name) {
-    return this.#keep(`queue ${name}`, () => this.cluster.lineage(name).flatMap((each) => [each, `queue:${each}`]));
-  }
-
-  #ofNode(name) {
-    const domains = () => Object.entries(this.cluster.node.get(name)?.domains ?? {}).flatMap(([label, value]) => [value, domainName(label, value)]);
-    return this.#keep(`node ${name}`, () => [name, ...domains()]);
-  }
-
-  #ofCard(card) {
-    return this.#keep(card, () => [...this.#ofNode(card.node), card.uuid, ...card.model.split(" "), ...card.model.split(/[ -]/)]);
-  }
-
-  #ofPod({ namespace, pod, group, queue, scheduler, cause }) {
-    return [...lower([namespace, pod, `${namespace}/${pod}`, group, group && `${namespace}/${group}`, scheduler, cause]), ...this.#ofQueue(queue)];
-  }
-
-  #ofWait({ namespace, name, members, queue, reason, reservedOn = [] }) {
-    const pods = [name, ...members].flatMap((each) => [each, `${namespace}/${each}`]);
-    return [...lower([namespace, reason, ...pods]), ...this.#ofQueue(queue), ...reservedOn.flatMap((node) => this.#ofNode(node))];
-  }
-
-  // has takes a function, so that an empty search costs nothing.
-  #has(names) {
-    const all = this.active ? names() : [];
-    return this.words.every((word) => (this.exact.has(word) ? all.includes(word) : all.some((name) => name.includes(word))));
+  #has(...lists) {
+    return this.tests.every((test) => lists.some((names) => names.some(test)));
   }
 
   // on is for a tenant of the card, or for room that is reserved on it.
   on(card, pod) {
-    return this.#has(() => [...this.#ofCard(card), ...this.#ofPod(pod)]);
+    const { names } = this;
+    return !this.active || this.#has(names.pod(pod), names.queue(pod.queue), names.card(card), names.node(card.node));
   }
 
   card(card, node) {
-    const pods = [...card.tenants, ...(card.reserved ?? []), ...(node.closedBy ?? [])];
-    return (!this.filter || this.filter(card, node)) && (this.#has(() => this.#ofCard(card)) || pods.some((pod) => this.on(card, pod)));
+    if (this.filter && !this.filter(card, node)) return false;
+    if (!this.active || this.#has(this.names.card(card), this.names.node(node.name))) return true;
+    return [card.tenants, card.reserved, node.closedBy].some((pods) => pods?.some((pod) => this.on(card, pod)));
   }
 
   node(node) {
     if (node.cards.length > 0) return node.cards.some((card) => this.card(card, node));
-    return (!this.filter || this.filter === filters.trouble) && this.#has(() => this.#ofNode(node.name));
+    return (!this.filter || this.filter === filters.trouble) && this.#has(this.names.node(node.name));
   }
 
   // pod is for an eviction too.
   pod(pod) {
-    return pod.seats?.length > 0 ? pod.seats.some(({ card }) => this.on(card, pod)) : this.#has(() => [...this.#ofPod(pod), ...this.#ofNode(pod.node)]);
+    if (pod.seats?.length > 0) return pod.seats.some(({ card, tenant }) => this.on(card, tenant));
+    return this.#has(this.names.pod(pod), this.names.queue(pod.queue), this.names.node(pod.node));
   }
 
   wait(wait) {
-    return this.#has(() => this.#ofWait(wait));
+    return this.#has(this.names.wait(wait), this.names.queue(wait.queue), ...(wait.reservedOn ?? []).map(this.names.node));
   }
 
   // queues returns those that match, those of the pods and waits that were found, and those above them.
   queues(found) {
-    const { cluster } = this, named = cluster.queues.filter(({ name }) => this.#has(() => this.#ofQueue(name))).map(({ name }) => name);
-    const leaves = new Set([...named, ...(this.active ? found.map((each) => each.queue) : [])]);
-    const wanted = new Set([...leaves].flatMap((name) => cluster.lineage(name)));
+    const { cluster } = this;
+    if (!this.active) return cluster.queues;
+    const named = cluster.queues.map(({ name }) => name).filter((name) => this.#has(this.names.queue(name)));
+    const wanted = new Set([...new Set([...named, ...found.map((each) => each.queue)])].flatMap((name) => cluster.lineage(name)));
     return cluster.queues.filter(({ name }) => wanted.has(name));
   }
 }
-
-const lower = (names) => names.filter(Boolean).map((name) => name.toLowerCase());

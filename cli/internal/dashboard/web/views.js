@@ -134,7 +134,7 @@ const views = new Map(Object.entries({ pod: podView, group: groupView, queue: qu
 const dialog = $("detail");
 let shown = "";
 
-// drawView takes the text of a warning that the figures are stale, since the dialog covers the page's own.
+// drawView repeats the mark of stale figures, since the dialog covers the page's own.
 export function drawView(cluster, stale) {
   const wanted = chosen("view"), changed = wanted !== shown;
   shown = wanted;
@@ -143,7 +143,7 @@ export function drawView(cluster, stale) {
   const { title, marks, body } = views.get(kind)?.(cluster, ...path) ?? { title: "Not found", body: h("p.empty", `There is no ${kind} ${path.join("/")}, or you may not read it.`) };
   fill(
     dialog,
-    h("div.title", h("h2", { id: "detail-title", tabIndex: -1 }, title), marks, stale && h("span.pill.bad", stale)),
+    h("div.title", h("h2", { id: "detail-title", tabIndex: -1 }, title), marks, stale && h("span.pill.bad", "Stale")),
     h("button.close", { onclick: () => dialog.close(), ariaLabel: "Close" }, "×"),
     h("div.body", { key: wanted }, body),
   );

@@ -13,7 +13,11 @@ const mostExplained = 5;
 // These waits end only when somebody acts.
 const stuck = new Set(["InvalidRequest", "GroupFailed", "GroupUnavailable", "QueueUnavailable"]);
 
-const why = (kind, namespace, name) => answer("why.json", { namespace, subject: `${kind}/${name}` });
+// why asks about the member that speaks for a group, if the user may not read the group itself.
+function why(kind, namespace, name, wait) {
+  const told = answer("why.json", { namespace, subject: `${kind}/${name}` });
+  return told.error && kind === "group" && wait ? why("pod", namespace, wait.members[0]) : told;
+}
 
 const inLine = ({ first, last, of }) => `${first === last ? `place ${first}` : `between places ${first} and ${last}`} of ${count(of, "waiting pod")}`;
 
@@ -26,7 +30,7 @@ export const reason = (text) => h(`span.pill${stuck.has(text) ? ".bad" : ".warn"
 
 export function waiting(name, waits, empty) {
   const draw = (wait, i) => {
-    const kind = wait.group ? "group" : "pod", told = i < mostExplained ? why(kind, wait.namespace, wait.name).value : undefined;
+    const kind = wait.group ? "group" : "pod", told = i < mostExplained ? why(kind, wait.namespace, wait.name, wait).value : undefined;
     const members = wait.group && `group, ${number(wait.waiting)} waiting${wait.minMember ? `, minimum ${wait.minMember}` : ""}`;
     return h(
       "div.entry.wait",
@@ -41,7 +45,7 @@ export function waiting(name, waits, empty) {
 
 // explanation is the whole answer, for a view. The wait may be undefined.
 export function explanation(kind, namespace, name, wait) {
-  const { value, error } = why(kind, namespace, name);
+  const { value, error } = why(kind, namespace, name, wait);
   if (!value) return h("p.empty.prose", error ?? "Working it out…");
   const section = (title, lines) =>
     lines?.some(Boolean) && h("section", { key: title }, h("h3", title), h("ul.lines", lines.filter(Boolean).map(item)));
