@@ -84,6 +84,10 @@ func (c *card) add(p place) *place {
 	return &c.Places[len(c.Places)-1]
 }
 
+func (c *card) forget(at api.MIGInstance) {
+	c.Places = slices.DeleteFunc(c.Places, func(p place) bool { return p.MIGInstance == at })
+}
+
 func (c *card) acquire(request Request) (gpu.Instance, error) {
 	want := request.Share.MIG
 	own := c.overlapping(want)
@@ -91,6 +95,10 @@ func (c *card) acquire(request Request) (gpu.Instance, error) {
 		if err := c.release(own); err != nil {
 			return gpu.Instance{}, fmt.Errorf("an earlier pod's instance is in the way: %w", err)
 		}
+	}
+	if own != nil && own.Pod == request.Pod && c.changedHands(own) {
+		c.forget(own.MIGInstance)
+		own = nil
 	}
 	standing, taken := c.occupant(want)
 	usable := taken && placeOf(standing) == want && standing.UUID != ""
@@ -111,6 +119,16 @@ func (c *card) acquire(request Request) (gpu.Instance, error) {
 		c.add(place{MIGInstance: want, Pod: request.Pod, Borrowed: true})
 	}
 	return standing, nil
+}
+
+// changedHands reports whether the place has lost its instance, and the next must come from another owner than the last did.
+func (c *card) changedHands(p *place) bool {
+	if p.Borrowed {
+		_, taken := c.occupant(p.MIGInstance)
+		return !c.fixed && !taken
+	}
+	_, stands := c.instanceOf(p)
+	return c.fixed && !stands
 }
 
 // cut finishes the place's instance from wherever it had got to.
@@ -168,8 +186,7 @@ func (c *card) release(p *place) error {
 		p.Stuck = err.Error()
 		return err
 	}
-	freed := p.MIGInstance
-	c.Places = slices.DeleteFunc(c.Places, func(other place) bool { return other.MIGInstance == freed })
+	c.forget(p.MIGInstance)
 	return nil
 }
 
