@@ -110,3 +110,38 @@ func takesAlone(grant api.Grant, uuid string) bool {
 	}
 	return false
 }
+
+// checkKind refuses a share that is not of the kind that its card and its pod call for.
+func checkKind(pod *corev1.Pod, share api.Share, offer *offer.Offer) error {
+	wantsMIG, _ := api.WantsMIG(pod.Annotations)
+	switch card, isMIG := offer.MIGCard(share.UUID); {
+	case isMIG && share.MIG.IsZero():
+		return fmt.Errorf("card %d (%s) is in MIG mode, but its grant names no instance", card.Index, card.UUID)
+	case wantsMIG && share.MIG.IsZero():
+		return fmt.Errorf("it has %s: %s, but its grant names no instance, as an earlier release of the scheduler would write it", api.AnnotationIsolation, api.IsolationMIG)
+	case !share.MIG.IsZero() && !card.Offers(share.MIG):
+		return fmt.Errorf("its grant names the instance %s, which card %s does not offer", share.MIG, share.UUID)
+	}
+	return nil
+}
+
+// checkPlaces is checkRoom for instances. All of a pod's stand together, so its own must not overlap either.
+func checkPlaces(pod *corev1.Pod, grant api.Grant, neighbours []tenant) error {
+	for _, other := range append(neighbours, tenant{pod, grant}) {
+		for _, own := range sharesOf(grant) {
+			if slices.ContainsFunc(sharesOf(other.grant), func(theirs api.Share) bool {
+				return theirs.UUID == own.UUID && theirs.MIG.Overlaps(own.MIG.Start, own.MIG.Size) && (other.pod != pod || theirs.MIG != own.MIG)
+			}) {
+				return fmt.Errorf("card %s would be overbooked: %s overlaps an instance of pod %s/%s", own.UUID, own.MIG, other.pod.Namespace, other.pod.Name)
+			}
+		}
+	}
+	return nil
+}
+
+func sharesOf(grant api.Grant) (all []api.Share) {
+	for _, shares := range grant.Containers {
+		all = append(all, shares...)
+	}
+	return all
+}

@@ -14,47 +14,11 @@ import (
 	"github.com/kerf-sh/kerf/api"
 	"github.com/kerf-sh/kerf/deviceplugin/internal/handover"
 	"github.com/kerf-sh/kerf/deviceplugin/internal/instances"
-	"github.com/kerf-sh/kerf/deviceplugin/internal/offer"
 	"github.com/kerf-sh/kerf/deviceplugin/internal/served"
 )
 
 // cutInterval is the time between tries at an instance.
 const cutInterval = 500 * time.Millisecond
-
-// checkKind refuses a share that is not of the kind that its card and its pod call for.
-func checkKind(pod *corev1.Pod, share api.Share, offer *offer.Offer) error {
-	wantsMIG, _ := api.WantsMIG(pod.Annotations)
-	switch card, isMIG := offer.MIGCard(share.UUID); {
-	case isMIG && share.MIG.IsZero():
-		return fmt.Errorf("card %d (%s) is in MIG mode, but its grant names no instance", card.Index, card.UUID)
-	case wantsMIG && share.MIG.IsZero():
-		return fmt.Errorf("it has %s: %s, but its grant names no instance, as an earlier release of the scheduler would write it", api.AnnotationIsolation, api.IsolationMIG)
-	case !share.MIG.IsZero() && !card.Offers(share.MIG):
-		return fmt.Errorf("its grant names the instance %s, which card %s does not offer", share.MIG, share.UUID)
-	}
-	return nil
-}
-
-// checkPlaces is checkRoom for instances. All of a pod's stand together, so its own must not overlap either.
-func checkPlaces(pod *corev1.Pod, grant api.Grant, neighbours []tenant) error {
-	for _, other := range append(neighbours, tenant{pod, grant}) {
-		for _, own := range sharesOf(grant) {
-			if slices.ContainsFunc(sharesOf(other.grant), func(theirs api.Share) bool {
-				return theirs.UUID == own.UUID && theirs.MIG.Overlaps(own.MIG.Start, own.MIG.Size) && (other.pod != pod || theirs.MIG != own.MIG)
-			}) {
-				return fmt.Errorf("card %s would be overbooked: %s overlaps an instance of pod %s/%s", own.UUID, own.MIG, other.pod.Namespace, other.pod.Name)
-			}
-		}
-	}
-	return nil
-}
-
-func sharesOf(grant api.Grant) (all []api.Share) {
-	for _, shares := range grant.Containers {
-		all = append(all, shares...)
-	}
-	return all
-}
 
 // serveInstances cuts a new container's instances and records its answer. It tries for half of the timeout,
 // since the pod that had the place before may be just leaving it.
@@ -141,7 +105,6 @@ func (s *Service) awaitClosed(ctx context.Context, share api.Share) {
 		}
 		inventory, err := api.InventoryOf(node)
 		card, _ := inventory.MIGCard(share.UUID)
-		closed := slices.ContainsFunc(card.Closed, func(place api.ClosedPlace) bool { return share.MIG.Overlaps(place.Start, place.Size) })
-		return closed || !card.Healthy || !card.Offers(share.MIG), err
+		return card.Closes(share.MIG) != "" || !card.Healthy || !card.Offers(share.MIG), err
 	})
 }
