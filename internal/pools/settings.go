@@ -34,10 +34,10 @@ const (
 	Existing MIG = "existing"
 )
 
-const (
-	maxSlotsPerCard = 1000
-	maxOvercommit   = 10
-)
+// MaxSlotsPerCard is the most that slotsPerCard may be.
+const MaxSlotsPerCard = 1000
+
+const maxOvercommit = 10
 
 // Settings are what an operator chooses for a node.
 type Settings struct {
@@ -88,8 +88,8 @@ func (s Settings) checkMIG() error {
 
 func (s Settings) check() error {
 	switch ways := []HandOver{Auto, Devices, Env, VolumeMounts, CDI}; {
-	case s.SlotsPerCard < 1 || s.SlotsPerCard > maxSlotsPerCard:
-		return fmt.Errorf("slotsPerCard is %d: write 1 to %d", s.SlotsPerCard, maxSlotsPerCard)
+	case s.SlotsPerCard < 1 || s.SlotsPerCard > MaxSlotsPerCard:
+		return fmt.Errorf("slotsPerCard is %d: write 1 to %d", s.SlotsPerCard, MaxSlotsPerCard)
 	case !isFactor(s.MemoryOvercommit):
 		return fmt.Errorf("memoryOvercommit is %v: write a factor from 1 (off) to %d", s.MemoryOvercommit, maxOvercommit)
 	case !isFactor(s.CoresOvercommit):

@@ -50,6 +50,14 @@ func TestCardsMayBeTypedAsNvidiaSMIPrintsThem(t *testing.T) {
 	}
 }
 
+func TestAmountsMayHaveSpacesAndNameAnyResourceThatANodeHas(t *testing.T) {
+	request := typed("1xT4:15Gi")
+	request.Allocatable = map[string]string{"cpu": "4 ", " memory": "16Gi", "hugepages-2Mi": "1Gi", "vpc.amazonaws.com/efa": "4"}
+	nodeType, err := request.NodeType()
+	require.NoError(t, err)
+	assert.Equal(t, decode[corev1.ResourceList](t, "{cpu: 4, memory: 16Gi, hugepages-2Mi: 1Gi, vpc.amazonaws.com/efa: 4}"), nodeType.Spec.Allocatable)
+}
+
 func TestAMistakeIsNamed(t *testing.T) {
 	for message, change := range map[string]func(*Request){
 		"write COUNTxMODEL:MEMORY":  func(r *Request) { r.Cards = []string{"4xA100"} },
@@ -64,7 +72,14 @@ func TestAMistakeIsNamed(t *testing.T) {
 		"labels: Invalid value":     func(r *Request) { r.Labels = map[string]string{"a": "b\nc"} },
 		"cannot name a NodeType":    func(r *Request) { r.Name = "a b" },
 		"name the instance type":    func(r *Request) { r.Name = "" },
-		"--slots-per-card must be ": func(r *Request) { r.SlotsPerCard = 0 },
+		"--slots-per-card is 0":     func(r *Request) { r.SlotsPerCard = 0 },
+		"--slots-per-card is 1001":  func(r *Request) { r.SlotsPerCard = 1001 },
+		"GB could be read two ways": func(r *Request) { r.Cards = []string{"8xH100:80GB"} },
+		"M could be read two ways":  func(r *Request) { r.Cards = []string{"4xA10G:23028M"} },
+		`unknown resource "pod"`:    func(r *Request) { r.Allocatable["pod"] = "58" },
+		"--labels has a=c, but": func(r *Request) {
+			r.Selector, r.Labels = map[string]string{"a": "b"}, map[string]string{"a": "c"}
+		},
 	} {
 		request := typed("4xA100:40Gi")
 		change(&request)

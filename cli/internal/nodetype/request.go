@@ -20,6 +20,8 @@ import (
 	"github.com/kerf-sh/kerf/api"
 	"github.com/kerf-sh/kerf/api/v1alpha1"
 	"github.com/kerf-sh/kerf/internal/autoscalers"
+	"github.com/kerf-sh/kerf/internal/pools"
+	"github.com/kerf-sh/kerf/internal/spelling"
 )
 
 // A Request is what the user typed. It outranks what ReadNode finds.
@@ -50,7 +52,12 @@ func (r *Request) NodeType() (*v1alpha1.NodeType, error) {
 	if len(r.Selector) == 0 {
 		spec.NodeSelector = map[string]string{corev1.LabelInstanceTypeStable: cmp.Or(spec.Labels[corev1.LabelInstanceTypeStable], r.Name)}
 	}
-	maps.DeleteFunc(spec.Labels, func(key, _ string) bool { return labels.Set(spec.NodeSelector).Has(key) })
+	for key, selected := range spec.NodeSelector {
+		if value, given := r.Labels[key]; given && value != selected {
+			return nil, fmt.Errorf("--labels has %s=%s, but --selector has %[1]s=%[3]s", key, value, selected)
+		}
+		delete(spec.Labels, key)
+	}
 	if err := errors.Join(r.readCards(&spec), r.readAmounts(&spec), r.readTaints(&spec)); err != nil {
 		return nil, err
 	}
@@ -61,11 +68,11 @@ func (r *Request) NodeType() (*v1alpha1.NodeType, error) {
 }
 
 // nvidia-smi prints "23028 MiB".
-var cardsPattern = regexp.MustCompile(`^\s*(\d+)\s*[xX]\s*(\S.*?)\s*:\s*([\d.]+)\s*([KMGT]i?)?B?\s*$`)
+var cardsPattern = regexp.MustCompile(`^\s*(\d+)\s*[xX]\s*(\S.*?)\s*:\s*([\d.]+)\s*(([KMGT]i?)?B?)\s*$`)
 
 func (r *Request) readCards(spec *v1alpha1.NodeTypeSpec) error {
-	if r.SlotsPerCard < 1 {
-		return errors.New("--slots-per-card must be at least 1")
+	if r.SlotsPerCard < 1 || r.SlotsPerCard > pools.MaxSlotsPerCard {
+		return fmt.Errorf("--slots-per-card is %d: write 1 to %d", r.SlotsPerCard, pools.MaxSlotsPerCard)
 	}
 	for _, entry := range r.Cards {
 		parts := cardsPattern.FindStringSubmatch(entry)
@@ -76,7 +83,11 @@ func (r *Request) readCards(spec *v1alpha1.NodeTypeSpec) error {
 		if err != nil || count < 1 || count > api.MaxCards {
 			return fmt.Errorf("--cards has %.80q: a node has from 1 to %d cards", entry, api.MaxCards)
 		}
-		memory, _ := resource.ParseQuantity(parts[3] + parts[4]) // What does not parse is zero, which is refused below.
+		// A card that is sold as 80GB has about 80Gi, and Kubernetes would read 7% less.
+		if len(parts[5]) == 1 {
+			return fmt.Errorf("--cards has %.80q, whose %s could be read two ways: write the memory that nvidia-smi reports, such as 23028Mi", entry, parts[4])
+		}
+		memory, _ := resource.ParseQuantity(parts[3] + parts[5]) // What does not parse is zero, which is refused below.
 		memoryMiB, err := api.ParseMemory(memory)
 		if err != nil || memoryMiB < 1024 {
 			return fmt.Errorf("--cards has %.80q: write the memory of one card with its unit, such as 23028Mi or 80Gi", entry)
@@ -93,10 +104,15 @@ func (r *Request) readAmounts(spec *v1alpha1.NodeTypeSpec) error {
 	if spec.Allocatable == nil {
 		spec.Allocatable = corev1.ResourceList{}
 	}
-	for _, name := range slices.Sorted(maps.Keys(r.Allocatable)) {
-		amount, err := resource.ParseQuantity(r.Allocatable[name])
+	for _, key := range slices.Sorted(maps.Keys(r.Allocatable)) {
+		name := strings.TrimSpace(key)
+		amount, err := resource.ParseQuantity(strings.TrimSpace(r.Allocatable[key]))
 		if err != nil || amount.Sign() < 0 || strings.HasPrefix(name, api.Prefix) || len(validation.IsQualifiedName(name)) > 0 {
-			return fmt.Errorf("--allocatable has %.80q: write amounts of all but the cards, such as cpu=46,memory=176Gi", name+"="+r.Allocatable[name])
+			return fmt.Errorf("--allocatable has %.80q: write amounts of all but the cards, such as cpu=46,memory=176Gi", name+"="+r.Allocatable[key])
+		}
+		native := []string{"cpu", "memory", "pods", "ephemeral-storage"}
+		if !strings.Contains(name, "/") && !strings.HasPrefix(name, corev1.ResourceHugePagesPrefix) && !slices.Contains(native, name) {
+			return fmt.Errorf("--allocatable: %w", spelling.Unknown("resource", name, native))
 		}
 		spec.Allocatable[corev1.ResourceName(name)] = amount
 	}
