@@ -83,7 +83,7 @@ func (s *simulateCommand) run(readPods func(string, io.Reader) ([]trace.Pod, err
 		if err != nil {
 			return err
 		}
-		pods, err := readList(s.pods, readPods)
+		pods, err := readFile(s.pods, readPods)
 		if err != nil {
 			return err
 		}
@@ -116,10 +116,10 @@ func newMeter(cmd *cobra.Command) *simulate.Meter {
 	return &simulate.Meter{To: cmd.ErrOrStderr(), Terminal: ok && term.IsTerminal(int(file.Fd())), Now: time.Now}
 }
 
-func readList[T any](name string, read func(string, io.Reader) ([]T, error)) ([]T, error) {
+func readFile[T any](name string, read func(string, io.Reader) (T, error)) (none T, _ error) {
 	file, err := os.Open(name)
 	if err != nil {
-		return nil, err
+		return none, err
 	}
 	defer file.Close()
 	return read(name, file)

@@ -34,7 +34,7 @@ REPACKED is the same for packings that keep every pod that the policy placed.`,
 				return err
 			}
 			for _, file := range lists {
-				pods, err := readList(file, trace.ReadPods)
+				pods, err := readFile(file, trace.ReadPods)
 				if err != nil {
 					return err
 				}

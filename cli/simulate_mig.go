@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -19,16 +18,11 @@ func (s *simulateCommand) readNodes() ([]trace.Node, error) {
 	if s.mig == "" && len(s.layouts) > 0 {
 		return nil, errors.New("--mig-layout needs --mig, for the card's profiles")
 	}
-	nodes, err := readList(s.nodes, trace.ReadNodes)
+	nodes, err := readFile(s.nodes, trace.ReadNodes)
 	if err != nil || s.mig == "" {
 		return nodes, err
 	}
-	file, err := os.Open(s.mig)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	card, err := trace.ReadMIGCard(s.mig, file)
+	card, err := readFile(s.mig, trace.ReadMIGCard)
 	if err != nil {
 		return nil, err
 	}

@@ -95,11 +95,11 @@ func (s *simulateCommand) replayJobs(cmd *cobra.Command, file, from string, opti
 			return fmt.Errorf("--from: %q is not a date like 2017-10-09", from)
 		}
 	}
-	nodes, err := readList(s.nodes, trace.ReadNodes)
+	nodes, err := readFile(s.nodes, trace.ReadNodes)
 	if err != nil {
 		return err
 	}
-	jobs, err := readList(file, trace.ReadJobs)
+	jobs, err := readFile(file, trace.ReadJobs)
 	if err != nil {
 		return err
 	}

@@ -61,6 +61,10 @@ func TestLayoutsHaveNodesByTheirWeightsOrAreRefusedByName(t *testing.T) {
 	}
 	_, err := trace.ReadMIGCard("plain.json", strings.NewReader(`{"version":1,"cards":[]}`))
 	assert.ErrorContains(t, err, "no card with profiles")
+	assert.ErrorContains(t, trace.InMIGMode(nodes, manualsCard(t), []string{"7g.40gb=100", "1g.5gb"}), `the layout "1g.5gb" gets no card`)
+	_, err = trace.ReadMIGCard("typo.json", strings.NewReader(`{"version": 1, "migCards": [{"uuid": "a", "memoryMiB": 9, "profiles": [
+		{"name": "1g", "memoryMiB": 4, "size": 1, "starts": [0, 1]}, {"name": "2g", "memoryMiB": 8, "size": 2, "start": [0]}]}]}`))
+	assert.ErrorContains(t, err, `the profile "2g" has no starts`)
 }
 
 func TestTheBoundOnInstancesFillsSlicesWithThePodsThatWasteLeast(t *testing.T) {

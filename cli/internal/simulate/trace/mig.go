@@ -21,13 +21,25 @@ func ReadMIGCard(file string, from io.Reader) (api.MIGCard, error) {
 		return api.MIGCard{}, fmt.Errorf("%s: %w", file, err)
 	}
 	inventory, err := api.DecodeInventory(string(text))
-	if err == nil && (len(inventory.MIGCards) == 0 || inventory.MIGCards[0].Slices() == 0) {
-		err = errors.New("it lists no card with profiles under migCards")
+	if err == nil {
+		err = checkFirst(inventory.MIGCards)
 	}
 	if err != nil {
 		return api.MIGCard{}, fmt.Errorf("%s must hold a node's annotation %s: %w", file, api.AnnotationCards, err)
 	}
 	return api.MIGCard{MemoryMiB: inventory.MIGCards[0].MemoryMiB, Profiles: inventory.MIGCards[0].Profiles}, nil
+}
+
+func checkFirst(cards []api.MIGCard) error {
+	if len(cards) == 0 || len(cards[0].Profiles) == 0 {
+		return errors.New("it lists no card with profiles under migCards")
+	}
+	for _, profile := range cards[0].Profiles {
+		if len(profile.Starts) == 0 {
+			return fmt.Errorf("the profile %.80q has no starts", profile.Name)
+		}
+	}
+	return nil
 }
 
 // InMIGMode makes every card of the nodes one like the given. With no layouts they are cut on demand. Otherwise each node
@@ -53,6 +65,9 @@ func InMIGMode(nodes []Node, card api.MIGCard, layouts []string) error {
 			}
 		}
 		nodes[i].MIG, has[next] = cards[next], has[next]+float64(nodes[i].Cards)
+	}
+	if unused := slices.Index(has, 0); unused >= 0 && len(layouts) > 0 {
+		return fmt.Errorf("the layout %.80q gets no card, as each node has one layout: give it more weight, or list more nodes", layouts[unused])
 	}
 	return nil
 }
