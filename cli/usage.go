@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/prometheus/common/model"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/kerf-sh/kerf/cli/internal/output"
 	"github.com/kerf-sh/kerf/cli/internal/usage"
@@ -72,6 +74,9 @@ func (u *usageCommand) run(cmd *cobra.Command) error {
 	if cmd.Flags().Changed("min-history") && !u.suggest {
 		return errors.New("--min-history is for --suggest")
 	}
+	if err := refuseClusterFlags(cmd); err != nil {
+		return err
+	}
 	report, notes, err := u.read(cmd.Context())
 	if err != nil {
 		return err
@@ -84,6 +89,16 @@ func (u *usageCommand) run(cmd *cobra.Command) error {
 	}
 	format := output.Format(u.format)
 	return format.Write(cmd.OutOrStdout(), report, report.Describe)
+}
+
+// refuseClusterFlags keeps `--context prod` from passing off another cluster's bill as that one's.
+func refuseClusterFlags(cmd *cobra.Command) (err error) {
+	cmd.InheritedFlags().VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed && flag.Name != "namespace" {
+			err = fmt.Errorf("--%s is for reaching a cluster, and this command reads only Prometheus: use --prometheus-url, and $%s for a token", flag.Name, tokenVariable)
+		}
+	})
+	return err
 }
 
 func (u *usageCommand) read(ctx context.Context) (_ usageReport, notes []string, _ error) {

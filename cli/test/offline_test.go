@@ -50,6 +50,7 @@ func TestBadUsageIsRefusedBeforeAnyClusterIsAsked(t *testing.T) {
 		"top -o jsno": `did you mean "json"`, "top nodes": `unknown command "nodes"`, "top pods --sort-by size": `unknown order "size"`,
 		"why": "name one pod or group", "dashboard --address 0.0.0.0:0": "not a loopback address",
 		"drain n": "name a node and its cards", "drain n 0 --timeout=-1s": "must not be negative",
+		"usage --context prod": "--context is for reaching a cluster", "usage -n team": "no Prometheus is chosen",
 	} {
 		got := kerf.run(t, line)
 		assert.Equal(t, 1, got.status, line)

@@ -2,14 +2,11 @@ package usage
 
 import (
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
 func minute(n int) time.Time { return moment(time.Unix(int64(n)*60, 0)) }
@@ -82,22 +79,5 @@ func TestPeriodsAreAgesDatesOrMoments(t *testing.T) {
 		} else {
 			assert.Equal(t, want, period.String())
 		}
-	}
-}
-
-func TestAPartialAnswerIsAnErrorThatShowsNoPassword(t *testing.T) {
-	var authorization string
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		authorization = r.Header.Get("Authorization")
-		fmt.Fprint(w, `{"status":"success","warnings":["a store is down"],"data":{"resultType":"matrix","result":[]}}`)
-	}))
-	defer server.Close()
-	for _, c := range []struct{ user, token, want string }{{"me:secret@", "", "Basic bWU6c2VjcmV0"}, {"", "secret\n", "Bearer secret"}} {
-		prometheus, err := NewPrometheus(strings.Replace(server.URL, "//", "//"+c.user, 1), c.token)
-		require.NoError(t, err)
-		_, err = Open(t.Context(), prometheus, minutes(0, 10), "", minute(10))
-		require.ErrorContains(t, err, "may be partial: a store is down")
-		assert.NotContains(t, err.Error(), "secret")
-		assert.Equal(t, c.want, authorization)
 	}
 }

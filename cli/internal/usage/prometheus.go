@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strings"
 	"time"
@@ -33,15 +34,23 @@ func NewPrometheus(address, token string) (*Prometheus, error) {
 	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
 		return nil, errors.New("the Prometheus URL must look like http://HOST:PORT")
 	}
-	config := promapi.Config{Address: parsed.String(), RoundTripper: promapi.DefaultRoundTripper}
+	web := &http.Client{Transport: promapi.DefaultRoundTripper}
 	if token = strings.TrimSpace(token); token != "" {
-		config.RoundTripper = transport.NewBearerAuthRoundTripper(token, config.RoundTripper)
+		if parsed.User != nil {
+			return nil, errors.New("the Prometheus URL has a user, and there is a token too: give only one")
+		}
+		web.Transport, web.CheckRedirect = transport.NewBearerAuthRoundTripper(token, web.Transport), refuseRedirect
 	}
-	client, err := promapi.NewClient(config)
+	client, err := promapi.NewClient(promapi.Config{Address: parsed.String(), Client: web})
 	if err != nil {
 		return nil, err
 	}
 	return &Prometheus{promv1.NewAPI(client), parsed.Redacted()}, nil
+}
+
+// refuseRedirect keeps the token from whatever server an answer names, such as that of a sign-in page.
+func refuseRedirect(next *http.Request, _ []*http.Request) error {
+	return fmt.Errorf("it redirects to %s://%s%s, where the token is not sent: check the URL and the token", next.URL.Scheme, next.URL.Host, next.URL.Path)
 }
 
 func query[T model.Value](ctx context.Context, p *Prometheus, text string, at time.Time) (T, error) {
