@@ -83,7 +83,7 @@ func (p Pods) Describe(text *output.Text) {
 // unused says for how long the pod has used none of its cards, and what its queue makes of that.
 func unused(pod *overview.Pod) output.Span {
 	text := duration.HumanDuration(time.Duration(pod.UnusedSeconds) * time.Second)
-	if pod.Used == nil {
+	if pod.Used == nil || pod.CoresUnknown {
 		text = unknown
 	}
 	if pod.IdleReason != "" {
