@@ -2,19 +2,13 @@ package cluster
 
 import (
 	"context"
-	"encoding/json"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kerf-sh/kerf/internal/kueue"
 )
 
 // ListKueue lists one of Kueue's resources in a namespace, or in all. The error is NotFound where Kueue is not installed.
 func ListKueue[T any](ctx context.Context, c *Client, namespace, resource string) ([]T, error) {
-	body, err := c.Kube.CoreV1().RESTClient().Get().AbsPath("/apis", kueue.APIVersion).NamespaceIfScoped(namespace, namespace != "").Resource(resource).
-		SetHeader("Accept", "application/json").DoRaw(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var list struct{ Items []T }
-	err = json.Unmarshal(body, &list)
-	return list.Items, err
+	return List[T](ctx, c, "/apis/"+kueue.APIVersion, namespace, resource, metav1.ListOptions{})
 }

@@ -100,7 +100,7 @@ func (f *feed) fail(err error) {
 }
 
 // interruption is why a feed that was filled is not being kept up to date, or nil.
-// After an outage that lasts for as long as the informer backs off, though the server answers again.
+// It outlasts an outage for as long as the informer backs off.
 func (f *feed) interruption() error {
 	synced := f.informer.HasSynced()
 	f.mu.Lock()

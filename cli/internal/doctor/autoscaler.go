@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -15,48 +14,42 @@ import (
 
 	"github.com/kerf-sh/kerf/api"
 	"github.com/kerf-sh/kerf/api/v1alpha1"
+	"github.com/kerf-sh/kerf/cli/internal/cluster"
 	"github.com/kerf-sh/kerf/internal/autoscalers"
 	"github.com/kerf-sh/kerf/internal/units"
 )
 
-const describeType = "Apply what `kerf node-type` prints for each, and follow its comments."
+const (
+	describeType      = "Apply what `kerf node-type` prints for each, and follow its comments."
+	enableAutoscaling = "Set the chart value autoscaling.enabled=true."
+)
 
 // listOf reads a kind that the cluster may not have.
-func listOf[T any](ctx context.Context, e *examination, path string, parameters ...string) ([]T, error) {
-	request := e.client.Kube.CoreV1().RESTClient().Get().AbsPath(path).SetHeader("Accept", "application/json")
-	for pair := range slices.Chunk(parameters, 2) {
-		request.Param(pair[0], pair[1])
-	}
-	body, err := request.DoRaw(ctx)
+func listOf[T any](ctx context.Context, e *examination, groupPath, resource string, options metav1.ListOptions) ([]T, error) {
+	items, err := cluster.List[T](ctx, e.client, groupPath, metav1.NamespaceAll, resource, options)
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	}
-	if err != nil {
-		return nil, err
-	}
-	var list struct{ Items []T }
-	err = json.Unmarshal(body, &list)
-	return list.Items, err
+	return items, err
 }
 
 // checkAutoscaler finds an autoscaler that has not been told of Kerf's nodes, and a Kerf that has not been told of the autoscaler's.
 func (e *examination) checkAutoscaler(ctx context.Context) string {
-	types, noTypes := listOf[v1alpha1.NodeType](ctx, e, "/apis/kerf.sh/v1alpha1/nodetypes")
-	pools, noPools := listOf[nodePool](ctx, e, "/apis/karpenter.sh/v1/nodepools")
-	statuses, noStatus := listOf[struct{}](ctx, e, "/api/v1/configmaps", "fieldSelector", "metadata.name=cluster-autoscaler-status")
-	templates, noTemplate := listOf[struct{}](ctx, e, "/api/v1/podtemplates", "labelSelector", "app.kubernetes.io/name=kerf,app.kubernetes.io/component=stand-in")
+	types, noTypes := listOf[v1alpha1.NodeType](ctx, e, "/apis/kerf.sh/v1alpha1", "nodetypes", metav1.ListOptions{})
+	pools, noPools := listOf[nodePool](ctx, e, "/apis/karpenter.sh/v1", "nodepools", metav1.ListOptions{})
+	statuses, noStatus := listOf[struct{}](ctx, e, "/api/v1", "configmaps", metav1.ListOptions{FieldSelector: "metadata.name=cluster-autoscaler-status"})
+	templates, noTemplate := listOf[struct{}](ctx, e, "/api/v1", "podtemplates", metav1.ListOptions{LabelSelector: "app.kubernetes.io/name=kerf,app.kubernetes.io/component=stand-in"})
 	if err := errors.Join(noTypes, noPools, noStatus, noTemplate); err != nil {
 		e.warnUnread("the autoscalers' objects", err)
 		return ""
 	}
-	const turnOn = "Set the chart value autoscaling.enabled=true."
 	switch found := len(pools)+len(statuses) > 0; {
 	case len(templates) > 0 && len(types) == 0:
 		e.record(Problem, "there is no NodeType, so no pod with cards gets a new node", "Apply what `kerf node-type` prints for each type of node.")
 	case len(templates) == 0 && len(types) > 0:
-		e.record(Problem, "there are NodeTypes, but Kerf's support for autoscalers is off", turnOn)
+		e.record(Problem, "there are NodeTypes, but Kerf's support for autoscalers is off", enableAutoscaling)
 	case len(templates) == 0 && found:
-		e.record(Warning, "an autoscaler runs here, and Kerf's support for it is off. If it manages nodes with cards, it may buy useless ones, and evict pods toward room that does not exist", turnOn)
+		e.record(Warning, "an autoscaler runs here, and Kerf's support for it is off. If it manages nodes with cards, it may buy useless ones, and evict pods toward room that does not exist", enableAutoscaling)
 	}
 	if len(templates) == 0 {
 		e.recordLeftovers()
@@ -87,7 +80,7 @@ func (e *examination) recordLeftovers() {
 	}
 	e.recordAll(Warning, marked, "nodes still have the marks by which Kerf kept autoscalers from removing them",
 		fmt.Sprintf("`kubectl annotate node NODE %s- %s- %s-`.", api.AnnotationKeptFor, autoscalers.KarpenterMark, autoscalers.ClusterAutoscalerMark))
-	e.recordAll(Problem, tainted, "nodes have Kerf's startup taint, which nothing will remove", "Set the chart value autoscaling.enabled=true.")
+	e.recordAll(Problem, tainted, "nodes have Kerf's startup taint, which nothing will remove", enableAutoscaling)
 }
 
 func (e *examination) checkNodeTypes(types []v1alpha1.NodeType) {
@@ -96,7 +89,7 @@ func (e *examination) checkNodeTypes(types []v1alpha1.NodeType) {
 		inventory, _ := api.InventoryOf(node) // The device-plugin check reports one that cannot be read.
 		cards := autoscalers.CardsOf(inventory)
 		i := slices.IndexFunc(types, func(t v1alpha1.NodeType) bool { return autoscalers.IsOfType(node, &t.Spec) })
-		if len(cards) > 0 && i < 0 && node.Labels["karpenter.sh/nodepool"] != "" {
+		if len(cards) > 0 && i < 0 && node.Labels[nodePoolLabel] != "" {
 			untyped = append(untyped, node.Name)
 		}
 		if len(cards) == 0 || i < 0 {

@@ -14,6 +14,8 @@ import (
 	"github.com/kerf-sh/kerf/internal/autoscalers"
 )
 
+const nodePoolLabel = "karpenter.sh/nodepool"
+
 type nodePool struct {
 	Metadata metav1.ObjectMeta
 	Spec     struct {
@@ -49,7 +51,7 @@ func (e *examination) checkKarpenter(ctx context.Context, types []v1alpha1.NodeT
 	if len(types) == 0 {
 		return
 	}
-	overlays, err := listOf[nodeOverlay](ctx, e, "/apis/karpenter.sh/v1alpha1/nodeoverlays")
+	overlays, err := listOf[nodeOverlay](ctx, e, "/apis/karpenter.sh/v1alpha1", "nodeoverlays", metav1.ListOptions{})
 	if err != nil {
 		e.warnUnread("Karpenter's NodeOverlays", err)
 		return
@@ -68,7 +70,7 @@ func (e *examination) checkKarpenter(ctx context.Context, types []v1alpha1.NodeT
 	}
 	for _, pool := range pools {
 		hasCards := slices.ContainsFunc(e.snapshot.Nodes, func(node *corev1.Node) bool {
-			return node.Labels["karpenter.sh/nodepool"] == pool.Metadata.Name && node.Annotations[api.AnnotationCards] != ""
+			return node.Labels[nodePoolLabel] == pool.Metadata.Name && node.Annotations[api.AnnotationCards] != ""
 		})
 		if !pool.hasStartupTaint() && (hasCards || !slices.ContainsFunc(pools, nodePool.hasStartupTaint)) {
 			untainted = append(untainted, pool.Metadata.Name)

@@ -2,10 +2,10 @@ package doctor
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kerf-sh/kerf/cli/internal/cluster"
 )
@@ -40,14 +40,9 @@ func (e *examination) checkOperator(ctx context.Context) string {
 }
 
 func (e *examination) operatorPluginEnabled(ctx context.Context) (bool, error) {
-	body, err := e.client.Kube.CoreV1().RESTClient().Get().AbsPath("/apis/nvidia.com/v1/clusterpolicies").SetHeader("Accept", "application/json").DoRaw(ctx)
-	if err != nil {
-		return false, err
-	}
 	type policy struct {
 		Spec struct{ DevicePlugin struct{ Enabled *bool } }
 	}
-	var list struct{ Items []policy }
-	err = json.Unmarshal(body, &list)
-	return slices.ContainsFunc(list.Items, func(p policy) bool { return p.Spec.DevicePlugin.Enabled == nil || *p.Spec.DevicePlugin.Enabled }), err
+	policies, err := cluster.List[policy](ctx, e.client, "/apis/nvidia.com/v1", metav1.NamespaceAll, "clusterpolicies", metav1.ListOptions{})
+	return slices.ContainsFunc(policies, func(p policy) bool { return p.Spec.DevicePlugin.Enabled == nil || *p.Spec.DevicePlugin.Enabled }), err
 }
