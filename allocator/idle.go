@@ -43,7 +43,7 @@ func (a *Allocator) reviewIdle() {
 		for _, p := range review.Tell {
 			a.out.IdleNotices = append(a.out.IdleNotices, IdleNotice{&p.Spec, review.Stage, review.Action, explain.IdleNotice(&review, p)})
 		}
-		if len(review.Evict) > 0 && (a.config.Budgets == nil || a.planner.WithinBudgets(review.Evict)) {
+		if len(review.Evict) > 0 && (a.planner.WithinBudgets == nil || a.planner.WithinBudgets(review.Evict)) {
 			for _, p := range review.Evict {
 				a.evict(p, nil, IdleTimeout, explain.EvictedAsIdle(&review, p))
 			}

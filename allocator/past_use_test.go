@@ -92,3 +92,11 @@ func TestPastUseIsNoGroundsForEviction(t *testing.T) {
 	w.pass(7 * day)
 	require.Empty(t, w.evicted)
 }
+
+func TestPastUseOutlivesAnAllocatorThatStopsBeforeItsFirstRound(t *testing.T) {
+	old, brief, w := afterAWeekOf(t, day, queue("hog")), hogAndIdler(t, day), hogAndIdler(t, day)
+	brief.now, w.now = old.now.Add(time.Minute), old.now.Add(2*time.Minute)
+	brief.RestorePastUse(old.PastUse())
+	w.RestorePastUse(brief.PastUse())
+	require.Equal(t, 0, w.contend(queue("hog")))
+}

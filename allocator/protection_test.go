@@ -153,3 +153,31 @@ func TestPodsThatAQueueRefusesLowerNobodysFairShare(t *testing.T) {
 	w.settle()
 	require.InDelta(t, 0.5, w.statusOf("vision").FairShare, 1e-9)
 }
+
+// The pod that yields is of no use to the preemptor, but has it look at every node, and remember that.
+func TestAPreemptorLooksAgainOnceProtectionIsLifted(t *testing.T) {
+	for name, protect := range map[string]func(*world, bool){
+		"neverEvict": func(w *world, on bool) { w.SetQueue(allocator.Queue{Name: "q", NeverEvict: &on}) },
+		"minRunSeconds": func(w *world, on bool) {
+			w.SetQueue(allocator.Queue{Name: "q", MinRun: new(map[bool]time.Duration{true: day}[on])})
+		},
+		"the group's mark": func(w *world, on bool) { w.SetGroup(allocator.Group{ID: "g", MinMember: 1, NonPreemptible: on}) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, allocator.Config{}, node("large", 16), node("small", 8))
+			w.SetQueue(allocator.Queue{Name: "q"})
+			w.SetQueue(allocator.Queue{Name: "notebooks", Idle: allocator.IdlePolicy{After: time.Minute, Action: allocator.YieldIdle}})
+			w.SetGroup(allocator.Group{ID: "g", MinMember: 1})
+			protect(w, true)
+			w.create("victim", memory(16), queue("q"), in("g"), on("large/0"))
+			w.create("notebook", memory(8), queue("notebooks"), on("small/0"))
+			w.idleFor(5*time.Minute, "notebook")
+			w.create("urgent", memory(16), queue("q"), priority(10))
+			w.pass(time.Minute)
+			require.Empty(t, w.evicted)
+			protect(w, false)
+			w.pass(time.Hour)
+			require.Equal(t, []string{"victim"}, w.evicted)
+		})
+	}
+}

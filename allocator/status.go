@@ -148,23 +148,6 @@ func (a *Allocator) Summary() Summary {
 	return summary
 }
 
-// PastUse is what each queue's own pods have held, as a mean in which older use counts for less.
-type PastUse struct {
-	At     time.Time
-	Queues map[string]Totals
-}
-
-// PastUse returns it as of the last call of Schedule. Nothing else can tell a later allocator, so store it.
-// It has no queues without Config.FairShareHalfLife.
-func (a *Allocator) PastUse() PastUse {
-	return PastUse{a.cluster.Now, a.cluster.Queues.PastUse(a.cluster.Now)}
-}
-
-// RestorePastUse takes up where an earlier allocator left off.
-func (a *Allocator) RestorePastUse(past PastUse) {
-	a.cluster.Queues.RestorePastUse(past.At, past.Queues)
-}
-
 func otherGranted(q *quota.Queue) *map[string]int64 {
 	if len(q.Spec.OtherLimits) == 0 {
 		return nil

@@ -95,7 +95,7 @@ func (q *Queue) recallPast() {
 	}
 }
 
-// PastUse returns that of each named queue's own pods as of now, which Age must have been told. It is nil unless past use counts.
+// PastUse returns that of each named queue's own pods as of now, if they have held the same since Age. It is nil unless past use counts.
 func (t *Tree) PastUse(now time.Time) map[string]ledger.Totals {
 	if t.past == nil {
 		return nil

@@ -23,19 +23,6 @@ type level struct {
 // Protection returns a leaf's, as of the last Rebuild.
 func (q *Queue) Protection() *Protection { return &q.protection }
 
-// Leaf returns that of a named queue.
-func (q *Queue) Leaf() *Queue { return q.leaf }
-
-// inherited returns a setting of the nearest queue, from this one up, that has it, or else zero.
-func inherited[T any](q *Queue, setting func(*Spec) *T) (value T) {
-	for ; q != nil; q = q.Parent {
-		if own := setting(&q.Spec); own != nil {
-			return *own
-		}
-	}
-	return value
-}
-
 // findProtection is for a leaf that has nothing counted.
 func (q *Queue) findProtection() {
 	q.protection = Protection{

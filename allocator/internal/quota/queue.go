@@ -180,3 +180,16 @@ func (q *Queue) closedTo(namespace string) *Queue {
 	}
 	return nil
 }
+
+// Leaf returns the queue below a named one to which its own pods are charged.
+func (q *Queue) Leaf() *Queue { return q.leaf }
+
+// inherited returns a setting of the nearest queue, from this one up, that has it, or else zero.
+func inherited[T any](q *Queue, setting func(*Spec) *T) (value T) {
+	for ; q != nil; q = q.Parent {
+		if own := setting(&q.Spec); own != nil {
+			return *own
+		}
+	}
+	return value
+}

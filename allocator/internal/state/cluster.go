@@ -128,6 +128,7 @@ func (c *Cluster) rebuildQueues() {
 	c.idlePoliciesChanged()
 	c.reindexQuotaReservations()
 	maps.DeleteFunc(c.queueDepartures, func(q *quota.Queue, _ uint64) bool { return !q.HasLimit() })
+	c.PriorityGeneration++
 	c.Notify(UsageChanged)
 }
 

@@ -26,7 +26,8 @@ type victimIndex struct {
 	latestStarts  map[string]int64
 	byLatestStart []*ledger.Node
 	idleIndex
-	// PriorityGeneration grows when the priority of a placed pod may have changed, or one has begun to yield.
+	// PriorityGeneration grows when a placed pod may have become a victim though its node has not changed: by its priority,
+	// by its queue's protection, or as it has begun to yield.
 	PriorityGeneration uint64
 }
 
