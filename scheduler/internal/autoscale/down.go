@@ -37,14 +37,14 @@ func (t *trial) scaleDown(ctx context.Context) {
 			}
 		}
 	}
-	limited := t.limitedQueues()
+	t.findLimited()
 	var candidates []*node
 	for _, n := range t.nodes {
 		// An empty node is about to go, and to move there would save nothing.
 		if n.pods == nil || n.spec.Closed != "" {
 			t.open(n, false)
 		}
-		if why := n.mustStay(limited); why != "" && n.offer == nil {
+		if why := n.mustStay(t.limited); why != "" && n.offer == nil {
 			t.plan.Keep[n.spec.Name] = why
 		} else if n.pods != nil {
 			candidates = append(candidates, n)
@@ -68,7 +68,7 @@ func (t *trial) scaleDown(ctx context.Context) {
 }
 
 // mustStay gives a reason that needs no search, or "".
-func (n *node) mustStay(limitedQueues map[string]bool) string {
+func (n *node) mustStay(limited map[string]*allocator.Pod) string {
 	switch {
 	case n.starting || n.awaited != nil:
 		return keptForStart
@@ -76,27 +76,10 @@ func (n *node) mustStay(limitedQueues map[string]bool) string {
 		return keptForGroup
 	case slices.ContainsFunc(n.pods, func(pod *allocator.Pod) bool { return pod.CardsUnknown || pod.Run == "" }):
 		return keptForPod
-	case slices.ContainsFunc(n.pods, func(pod *allocator.Pod) bool { return limitedQueues[pod.Queue] }):
+	case slices.ContainsFunc(n.pods, func(pod *allocator.Pod) bool { return limited[pod.Queue] != nil }):
 		return keptForLimit
 	}
 	return ""
-}
-
-// limitedQueues returns those in which a pod waits for a limit.
-func (t *trial) limitedQueues() map[string]bool {
-	limited := map[string]bool{}
-	for i := range t.cluster.Pods {
-		pod := &t.cluster.Pods[i]
-		if pod.Reason != allocator.QueueLimit {
-			continue
-		}
-		if group := t.groups[pod.Group]; group != nil && group.Queue != "" {
-			limited[group.Queue] = true
-		} else {
-			limited[pod.Queue] = true
-		}
-	}
-	return limited
 }
 
 // progress says how near a node is to its removal. The nearest have first call on room, so that the autoscaler can finish what it has begun.
@@ -121,6 +104,9 @@ func granted(pods ...*allocator.Pod) (memoryMiB int64) {
 
 // empty moves the node's pods to others. Or it leaves all as it was, and says why the node stays.
 func (t *trial) empty(ctx context.Context, n *node) (why string) {
+	if t.losesSharedLimit(n) {
+		return keptForLimit
+	}
 	t.open(n, false)
 	// Replacements come in any order, and the smallest first is the worst.
 	slices.SortFunc(n.pods, func(a, b *allocator.Pod) int {

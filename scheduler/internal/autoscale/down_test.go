@@ -126,3 +126,22 @@ func TestANodeThatIsBeingRemovedIsNoRoomEvenForAPodThatToleratesAll(t *testing.T
 		assert.Equal(t, counts{"t4": 1}, wanted(w.plan()))
 	}
 }
+
+func TestAPodIsNotEvictedWhereAnotherQueueWaitsForALimitThatTheyShare(t *testing.T) {
+	for _, c := range []struct{ parent, sibling, kept string }{
+		{"limit: {kerf.sh/vgpu-number: 2}", "", keptForLimit},
+		{"cards: [{models: [T4], limit: 1}]", "", keptForLimit},
+		{"limit: {kerf.sh/vgpu-number: 9}", "limit: {kerf.sh/vgpu-number: 0}", ""},
+	} {
+		w := newWorld(t).nodeType("t4", t4)
+		w.queue("parent", c.parent)
+		w.queue("q", "parent: parent")
+		w.queue("sibling", "parent: parent, "+c.sibling)
+		first := w.node("t4", nil)
+		w.run(first, 1, "labels: {kerf.sh/queue: q}", gib(5))
+		w.run(w.node("t4", nil), 1, "labels: {kerf.sh/queue: q}", gib(8))
+		w.add(1, "labels: {kerf.sh/queue: sibling}", gib(4), "preemptionPolicy: Never")
+		assert.Empty(t, w.schedule())
+		assert.Equal(t, c.kept, w.plan().Keep[first.Name], "%+v", c)
+	}
+}

@@ -76,10 +76,9 @@ func (t *trial) mayRestart(pod *allocator.Pod, replacement *Replacement) bool {
 	if replacement == nil || t.allocator.Protected(pod.ID) {
 		return false
 	}
-	movable, queue := replacement.movable, t.queues[pod.Queue]
-	// The count ends a circle of parents.
-	for steps := len(t.queues); movable == nil && steps > 0; steps-- {
-		movable, queue = queue.Movable, t.queues[queue.Parent]
+	movable := replacement.movable
+	for _, queue := range t.lineage(pod.Queue) {
+		movable = cmp.Or(movable, t.queues[queue].Movable)
 	}
 	return *cmp.Or(movable, &replacement.byDefault)
 }

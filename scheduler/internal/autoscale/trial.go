@@ -30,6 +30,8 @@ type trial struct {
 	queues  map[string]allocator.Queue
 	groups  map[string]*allocator.Group
 	waiting []*allocator.Pod
+	// limited holds, by queue, the smallest pod that waits there for a limit.
+	limited map[string]*allocator.Pod
 	filters map[allocator.NodeFilter]*filter
 	plan    Plan
 }
