@@ -60,7 +60,7 @@ type Options struct {
 // AddFlags registers the options.
 func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.leaderElect, "leader-elect", true, "schedule only while holding the Lease; without it, run one replica only")
-	flags.StringVar(&o.leaseNamespace, "leader-elect-namespace", "kube-system", "namespace of the Lease "+leaseName+", and of the record of moves")
+	flags.StringVar(&o.leaseNamespace, "leader-elect-namespace", "kube-system", "namespace of the Lease "+leaseName+", and of the ConfigMaps that one leader leaves for the next")
 	flags.StringVar(&o.metricsAddress, "metrics-bind-address", ":8080", "address of /metrics; 0 turns it off")
 	flags.StringVar(&o.probeAddress, "health-probe-bind-address", ":8081", "address of /healthz and /readyz; 0 turns it off")
 	flags.StringVar(&o.pprofAddress, "pprof-bind-address", "0", "address of /debug/pprof; 0 turns it off")

@@ -16,6 +16,9 @@ import (
 
 const evictionWorkers = 16
 
+// A removal is the request that ends a victim. Any goroutine may make it.
+type removal func(context.Context, *corev1.Pod) error
+
 // evict first records for whom the room is, so that a successor keeps it for them, and then makes it.
 func (l *Loop) evict(ctx context.Context, nominations []allocator.Nomination, evictions []allocator.Eviction) {
 	var nominate, remove []func() error
@@ -31,6 +34,7 @@ func (l *Loop) evict(ctx context.Context, nominations []allocator.Nomination, ev
 		l.budgets.Spend(eviction.Pod)
 		request := l.removalFor(eviction)
 		if eviction.Cause == allocator.Consolidation {
+			// A tenant has only offered its pod for a move, so a budget's refusal stands.
 			request = move
 		}
 		remove = append(remove, func() error { return l.evictPod(ctx, pod, queue, eviction, request) })

@@ -20,6 +20,7 @@ import (
 	"github.com/kerf-sh/kerf/internal/disruption"
 	"github.com/kerf-sh/kerf/internal/gpuoperator"
 	"github.com/kerf-sh/kerf/scheduler/internal/claims"
+	"github.com/kerf-sh/kerf/scheduler/internal/handover"
 	"github.com/kerf-sh/kerf/scheduler/internal/lease"
 	"github.com/kerf-sh/kerf/scheduler/internal/podwatch"
 	"github.com/kerf-sh/kerf/scheduler/internal/queuereport"
@@ -64,6 +65,7 @@ type Loop struct {
 	rounds       rounds
 	synced       chan struct{}
 	upgrades     gpuoperator.Upgrades
+	handover     handover.Store
 	moves        moveLog
 	emptyCluster emptyCluster
 	// autoscaling is nil where it is off.
@@ -97,7 +99,7 @@ type Loop struct {
 // New makes no request of the cluster.
 func New(ctx context.Context, config Config) (*Loop, error) {
 	l := &Loop{
-		Config: config, inbox: newInbox(), synced: make(chan struct{}),
+		Config: config, inbox: newInbox(), synced: make(chan struct{}), handover: handover.Store{ConfigMaps: config.Client.CoreV1().ConfigMaps(config.Namespace)},
 		entries: map[types.UID]*entry{}, byNamespace: map[string]map[*entry]struct{}{},
 		nodes: map[string]allocator.Node{}, groups: map[string]allocator.Group{}, queues: map[string]allocator.Queue{},
 		unknownCordons: map[string][]string{}, idleReports: map[string]*idleReport{},

@@ -51,12 +51,14 @@ func newMetrics(registry prometheus.Registerer) (*metrics, error) {
 	}
 	m := &metrics{
 		binds:     counter(defined.Binds, "bound", "refused", "unknown"),
-		evictions: counter(defined.Evictions, string(allocator.Preemption), string(allocator.Reclaim), string(allocator.BrokenGang), string(allocator.Consolidation), causeDriverUpgrade),
-		lostTime:  counter(defined.LostTime, string(allocator.Preemption), string(allocator.Reclaim), string(allocator.BrokenGang), string(allocator.Consolidation)),
+		evictions: counter(defined.Evictions, causeDriverUpgrade),
+		lostTime:  counter(defined.LostTime),
 		moves:     counter(defined.Moves, string(allocator.Replaced), string(allocator.RoomLost), string(allocator.NoReplacement), string(allocator.NotEvicted)),
 		podWait:   histogram(defined.SchedulingLatency, 24), bindLatency: histogram(defined.BindLatency, 15), gangWait: histogram(defined.GangWait, 24),
 	}
-	for _, cause := range []allocator.Cause{allocator.IdleTimeout, allocator.IdleYield} {
+	for _, cause := range []allocator.Cause{
+		allocator.Preemption, allocator.Reclaim, allocator.BrokenGang, allocator.Consolidation, allocator.IdleTimeout, allocator.IdleYield,
+	} {
 		m.evictions.WithLabelValues(string(cause))
 		m.lostTime.WithLabelValues(string(cause))
 	}

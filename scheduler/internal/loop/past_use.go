@@ -4,10 +4,7 @@ import (
 	"context"
 	"time"
 
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/klog/v2"
-
-	"github.com/kerf-sh/kerf/scheduler/internal/pastuse"
 )
 
 // pastUseTimeout bounds how long the ConfigMap may hold up the first round, or the end of leading.
@@ -18,10 +15,6 @@ func (l *Loop) pastUseInterval() time.Duration {
 	return min(max(l.Allocator.FairShareHalfLife/100, time.Second), time.Minute)
 }
 
-func (l *Loop) configMaps() corev1client.ConfigMapInterface {
-	return l.Client.CoreV1().ConfigMaps(l.Namespace)
-}
-
 // restorePastUse tries until it succeeds. Nothing is saved before, or an outage of a moment would wipe out a week.
 func (l *Loop) restorePastUse(ctx context.Context) {
 	if l.Allocator.FairShareHalfLife == 0 {
@@ -29,7 +22,7 @@ func (l *Loop) restorePastUse(ctx context.Context) {
 	}
 	bounded, cancel := context.WithTimeout(ctx, pastUseTimeout)
 	defer cancel()
-	past, err := pastuse.Load(bounded, l.configMaps())
+	past, err := l.handover.LoadPastUse(bounded)
 	if err != nil {
 		klog.FromContext(ctx).Error(err, "Past use counts only from now, and is not saved, until its ConfigMap can be read or is deleted")
 		l.inbox.doAfter(l.pastUseInterval(), func() { l.restorePastUse(ctx) })
@@ -47,7 +40,7 @@ func (l *Loop) savePastUseLater() {
 			if !l.Lease.Held() {
 				return nil
 			}
-			return pastuse.Save(ctx, l.configMaps(), past)
+			return l.handover.SavePastUse(ctx, past)
 		})
 		l.savePastUseLater()
 	})
@@ -60,7 +53,7 @@ func (l *Loop) savePastUseLast(ctx context.Context) {
 	}
 	bounded, cancel := context.WithTimeout(context.WithoutCancel(ctx), pastUseTimeout)
 	defer cancel()
-	if err := pastuse.Save(bounded, l.configMaps(), l.allocator.PastUse()); err != nil {
+	if err := l.handover.SavePastUse(bounded, l.allocator.PastUse()); err != nil {
 		klog.FromContext(ctx).Error(err, "Could not save past use")
 	}
 }

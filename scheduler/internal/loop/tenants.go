@@ -95,12 +95,9 @@ func (b tenantBudgets) Allow(victims []*allocator.Pod) bool {
 	return b.budgets.Allow(victims)
 }
 
-// A removal is the request that ends a victim. Any goroutine may make it.
-type removal func(context.Context, *corev1.Pod) error
-
-// removalFor deletes a tenant's pod if a budget refuses its eviction, unless that is for a move, which the tenant has only offered.
+// removalFor deletes a tenant's pod if a budget refuses its eviction.
 func (l *Loop) removalFor(eviction allocator.Eviction) removal {
-	if !l.tenants.Restricted(eviction.Pod.Namespace) || eviction.Cause == allocator.Consolidation {
+	if !l.tenants.Restricted(eviction.Pod.Namespace) {
 		return l.requestEviction
 	}
 	return func(ctx context.Context, pod *corev1.Pod) error {
