@@ -95,3 +95,17 @@ func TestARestrictedTenantHasOnlyThePriorityClassesThatItWasGiven(t *testing.T) 
 	c.annotateNamespace(api.AnnotationPriorityClasses, "other, high")
 	c.allBound(pods)
 }
+
+func TestARestrictedTenantsAdoptedPodStaysInSomeQueueWhenItsOwnIsClosedToIt(t *testing.T) {
+	require.NoError(t, plane.InstallCRDs("../compat/testdata/crds/volcano.yaml"))
+	c := newCluster(t, "--restrict-tenants", "--compat=volcano")
+	c.node("n", cards(16))
+	named, own := c.queue("named", v1alpha1.QueueSpec{}), c.queue("own", v1alpha1.QueueSpec{})
+	c.pod("adopted", 0, inNamespace(c.newNamespace(map[string]string{api.LabelQueue: "own"})), inQueue("named"),
+		annotation("scheduling.k8s.io/group-name", "job"), func(pod *corev1.Pod) { pod.Spec.SchedulerName, pod.Spec.NodeName = "volcano", "n" })
+	c.await(named, func(t assert.TestingT) { assert.EqualValues(t, 1, named.Status.Placed) })
+	c.patch(named, `{"spec":{"namespaces":["another"]}}`)
+	c.await(own, func(t assert.TestingT) { assert.EqualValues(t, 1, own.Status.Placed) })
+	c.patch(named, `{"spec":{"namespaces":null}}`)
+	c.await(named, func(t assert.TestingT) { assert.EqualValues(t, 1, named.Status.Placed) })
+}

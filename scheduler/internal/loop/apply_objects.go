@@ -104,6 +104,7 @@ func (l *Loop) applyGroup(key string) {
 }
 
 func (l *Loop) applyQueue(name string) {
+	defer l.requeueAdopted(l.queues[name], name)
 	object, err := decoded[v1alpha1.Queue](l.objects, queueKind, name)
 	if object == nil {
 		delete(l.queues, name)

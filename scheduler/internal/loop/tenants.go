@@ -71,6 +71,18 @@ func (l *Loop) restrict(e *entry, spec *allocator.Pod) error {
 	return l.tenants.Pod(spec, e.digest.PriorityClass)
 }
 
+// requeueAdopted has the tenants' adopted pods judged again, if a change to the named queue may have opened or closed it to them.
+func (l *Loop) requeueAdopted(before allocator.Queue, name string) {
+	if now := l.queues[name]; !l.tenants.Restrict || now.Parent == before.Parent && slices.Equal(now.Namespaces, before.Namespaces) {
+		return
+	}
+	for _, e := range l.entries {
+		if e.digest.Queued && e.digest.Allocation.Adopted && l.tenants.Restricted(e.digest.Namespace) {
+			l.offer(e)
+		}
+	}
+}
+
 // shortenGracePeriod is for a pod that is ending, whether Kerf evicted it or its owner deleted it.
 func (l *Loop) shortenGracePeriod(pod *corev1.Pod) {
 	l.writer.Put("grace/"+string(pod.UID), 0, func(ctx context.Context) error {
