@@ -20,6 +20,9 @@ type CardQuota struct {
 // rounding covers what is lost in writing shares as parts of a card. It is less than a MiB of any card.
 const rounding = ledger.OneCard / 10_000_000
 
+// maxVerdicts bounds the models that an account remembers. Where no card has it, a name comes from a pod, and so may be anything.
+const maxVerdicts = 256
+
 var cardResources = [...]ledger.Resource{ledger.CardMemoryMiB, ledger.CardCores}
 
 // A CardAccount is a CardQuota with what counts against it, in the units of ledger.ByModel.
@@ -38,6 +41,9 @@ func (a *CardAccount) Name() string { return strings.Join(a.Models, " or ") }
 func (a *CardAccount) Covers(model string) bool {
 	covered, known := a.verdicts[model]
 	if !known {
+		if len(a.verdicts) == maxVerdicts {
+			clear(a.verdicts)
+		}
 		covered = (&device.Selector{Models: a.Models}).Allows(model, "")
 		a.verdicts[model] = covered
 	}
