@@ -19,7 +19,7 @@ type Decisions struct {
 	Survivors []*Pod
 	// IdleNotices are for the pods' owners, in order.
 	IdleNotices []IdleNotice
-	// MovesChanged says that Allocator.Moves has. Record those before any eviction for Consolidation is carried out.
+	// MovesChanged says that Allocator.Moves has changed. Store its result before any eviction for Consolidation is carried out.
 	MovesChanged bool
 	EndedMoves   []Move
 	// GangWaits holds how long each gang that has just started had waited.
@@ -64,7 +64,7 @@ const (
 	Preemption Cause = "preemption"
 	Reclaim    Cause = "reclaim"
 	BrokenGang Cause = "broken-gang"
-	// Consolidation is that of a Move.
+	// Consolidation is the cause of a Move's eviction.
 	Consolidation Cause = "consolidation"
 	// IdleTimeout follows from EvictIdle, and IdleYield from YieldIdle.
 	IdleTimeout Cause = "idle"

@@ -9,7 +9,7 @@ import (
 type (
 	// An IdlePolicy says what becomes of a queue's pods once Pod.Unused has reached After.
 	IdlePolicy = quota.IdlePolicy
-	// An IdleAction is what does.
+	// An IdleAction is what an IdlePolicy does with such a pod.
 	IdleAction = quota.IdleAction
 	// An IdleStage is how far a pod has come under an IdlePolicy.
 	IdleStage = state.IdleStage
@@ -22,7 +22,7 @@ const (
 	EvictIdle = quota.EvictIdle
 )
 
-// A pod is IdleSoon from half of the policy's time. Before it yields or is evicted, it is so for at least a quarter.
+// A pod is IdleSoon from half of the policy's time. It yields or is evicted only after at least a quarter of that time as IdleSoon.
 const (
 	NotIdle  = state.NotIdle
 	IdleSoon = state.IdleSoon

@@ -106,7 +106,7 @@ type Summary struct {
 	OldestGangSince time.Time
 	// Kept is the room for pods that groups with MinResources have yet to make.
 	Kept Totals
-	// EmptiedNodes counts those that are kept empty.
+	// EmptiedNodes counts the nodes that moves have emptied, and that are kept so.
 	EmptiedNodes int
 }
 

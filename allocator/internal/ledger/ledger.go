@@ -22,7 +22,7 @@ type Ledger struct {
 	capacity Totals
 	// migCapacity is the part of that on cards in MIG mode.
 	migCapacity Totals
-	// cards counts the other open cards, and cardClaims the claims on any.
+	// cards counts the open cards that are not in MIG mode, and cardClaims the claims on any.
 	cards, cardClaims int
 	largestCard       int64
 	modelIDs          map[string]int

@@ -52,7 +52,7 @@ func (l *Ledger) LeastCost(shape *Shape) Totals {
 	return shape.Totals(l.SmallestCard(shape))
 }
 
-// MostCost returns the most that it can.
+// MostCost returns the most that the shape can cost its queue.
 func (l *Ledger) MostCost(shape *Shape) Totals {
 	if shape.MIG {
 		return l.instanceCosts(shape).most

@@ -108,7 +108,7 @@ type branch struct {
 	entries  heap.Heap[*Entry]
 	// urgent counts the urgent jobs that are active in it and below.
 	urgent int
-	// failedIn, resumedIn and calledIn are the rounds in which one of its jobs last was. See callFromLine.
+	// failedIn, resumedIn and calledIn are the last rounds in which one of its jobs failed, was resumed, and was called to search for moves.
 	failedIn, resumedIn, calledIn uint64
 }
 

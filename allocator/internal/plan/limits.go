@@ -116,7 +116,7 @@ func (s *Search) shapeFor(p *state.Pod, how strategy) (*ledger.Shape, *quota.Exc
 	return s.ledger.Without(p.Shape, closed), excess
 }
 
-// OpenShape is for the look of Inspect. It returns the member's shape, less the models that a limit closes to it, and such a limit or nil.
+// OpenShape returns the member's shape, less the models that a limit closes to it, and such a limit or nil.
 func (s *Search) OpenShape(member *state.Pod) (*ledger.Shape, *quota.Excess) {
 	shape, excess := s.shapeFor(member, strategy{})
 	if shape == nil {

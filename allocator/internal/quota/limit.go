@@ -82,7 +82,7 @@ func (e *Excess) Shared(leaf *Queue) bool {
 	return e.Queue.Charged(e.Resource) > leaf.Charged(e.Resource)
 }
 
-// HasLimit reports whether the queue has one of its own, OtherLimits aside.
+// HasLimit reports whether the queue has a limit of its own, OtherLimits aside.
 func (q *Queue) HasLimit() bool {
 	return len(q.Spec.Limit) > 0 || slices.ContainsFunc(q.cards, func(a *CardAccount) bool { return a.Limit != nil })
 }

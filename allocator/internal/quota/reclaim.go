@@ -11,7 +11,7 @@ type Transfer struct {
 	Taker, Giver *Queue
 	Gained, Lost ledger.Totals
 	LostCards    ledger.ByModel
-	// NonPreemptible says that the victim is.
+	// NonPreemptible says that the victim has that mark.
 	NonPreemptible bool
 	// Guarantor is the queue, from the taker up, that is guaranteed the model at stake, or nil.
 	Guarantor *Queue

@@ -140,7 +140,7 @@ func (c *Cluster) queueIdleReview(s idleSubject) {
 	}
 }
 
-// idlePoliciesChanged is for when the queues have.
+// idlePoliciesChanged has every pod with unused cards reviewed, for when the queues have changed.
 func (c *Cluster) idlePoliciesChanged() {
 	var unused []*Pod
 	for _, p := range c.pods {

@@ -96,12 +96,12 @@ type moves struct {
 
 // MoveNews is what has become of the moves.
 type MoveNews struct {
-	// Changed says that some record has.
+	// Changed says that some MoveRecord has changed.
 	Changed bool
 	Ended   []MoveRecord
 }
 
-// TakeMoveNews returns that since the last call.
+// TakeMoveNews returns what has become of them since the last call.
 func (x *moves) TakeMoveNews() (news MoveNews) {
 	news, x.moveNews = x.moveNews, MoveNews{}
 	return news

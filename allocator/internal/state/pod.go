@@ -35,7 +35,7 @@ type Pod struct {
 	Idle, Yields bool
 	// Priority is the pod's own, or its group's.
 	Priority int32
-	// NonPreemptible is so too.
+	// NonPreemptible says that the pod or its group is marked so.
 	NonPreemptible bool
 	// Queue is a leaf, or nil for a pod of another scheduler.
 	Queue *quota.Queue

@@ -15,7 +15,7 @@ func (t *trial) lineage(queue string) (names []string) {
 	return names
 }
 
-// findLimited fills trial.limited.
+// findLimited notes, for each queue, the smallest pod that waits there for a limit.
 func (t *trial) findLimited() {
 	t.limited = map[string]*allocator.Pod{}
 	size := func(pod *allocator.Pod) int64 { return pod.Totals(anyCardMiB)[allocator.CardMemoryMiB] }

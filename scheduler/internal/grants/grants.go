@@ -40,7 +40,7 @@ type History struct {
 	// since is when the first list of pods arrived.
 	since time.Time
 
-	// scraping guards the pods' accounts, so that a scrape does not hold up the watch.
+	// scraping guards what settle changes of the holders, so that a scrape does not hold up the watch.
 	scraping sync.Mutex
 }
 
