@@ -1,6 +1,6 @@
 package api
 
-// AnnotationMovable, "true" or "false", says whether a pod may be restarted elsewhere to make room. It outranks its queue's word.
+// AnnotationMovable says, as "true" or "false", whether a pod may be restarted elsewhere to make room. It outranks its queue's setting.
 const AnnotationMovable = Prefix + "movable"
 
 // ParseMovable reads AnnotationMovable. It returns nil if that is absent.

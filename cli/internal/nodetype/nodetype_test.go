@@ -52,7 +52,7 @@ func TestCardsMayBeTypedAsNvidiaSMIPrintsThem(t *testing.T) {
 
 func TestAmountsMayHaveSpacesAndNameAnyResourceThatANodeHas(t *testing.T) {
 	request := typed("1xT4:15Gi")
-	request.Allocatable = map[string]string{"cpu": "4 ", " memory": "16Gi", "hugepages-2Mi": "1Gi", "vpc.amazonaws.com/efa": "4"}
+	request.Allocatable = map[string]string{"cpu": "4 ", " memory": "16Gi", "hugepages-2Mi": "1Gi", "vpc.amazonaws.com/efa": "4"} //nolint:gocritic // The space is what a user typed.
 	nodeType, err := request.NodeType()
 	require.NoError(t, err)
 	assert.Equal(t, decode[corev1.ResourceList](t, "{cpu: 4, memory: 16Gi, hugepages-2Mi: 1Gi, vpc.amazonaws.com/efa: 4}"), nodeType.Spec.Allocatable)

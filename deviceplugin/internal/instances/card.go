@@ -90,12 +90,10 @@ func (c *card) forget(at api.MIGInstance) {
 
 func (c *card) acquire(request Request) (gpu.Instance, error) {
 	want := request.Share.MIG
-	own := c.overlapping(want)
-	for ; own != nil && own.Ended; own = c.overlapping(want) {
-		if err := c.release(own); err != nil {
-			return gpu.Instance{}, fmt.Errorf("an earlier pod's instance is in the way: %w", err)
-		}
+	if err := c.releaseEnded(want); err != nil {
+		return gpu.Instance{}, fmt.Errorf("an earlier pod's instance is in the way: %w", err)
 	}
+	own := c.overlapping(want)
 	if own != nil && own.Pod == request.Pod && c.changedHands(own) {
 		c.forget(own.MIGInstance)
 		own = nil
@@ -119,6 +117,15 @@ func (c *card) acquire(request Request) (gpu.Instance, error) {
 		c.add(place{MIGInstance: want, Pod: request.Pod, Borrowed: true})
 	}
 	return standing, nil
+}
+
+func (c *card) releaseEnded(at api.MIGInstance) error {
+	for p := c.overlapping(at); p != nil && p.Ended; p = c.overlapping(at) {
+		if err := c.release(p); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // changedHands reports whether the place has lost its instance, and the next must come from another owner than the last did.
