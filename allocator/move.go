@@ -49,12 +49,12 @@ func (a *Allocator) Moves() []Move { return a.cluster.MoveRecords() }
 func (a *Allocator) RestoreMoves(moves []Move) { a.cluster.RestoreMoves(moves) }
 
 // MovesFor returns the moves that would let in a waiting pod, with the rest of its gang, however long it has waited.
-// Like Probe, it decides nothing.
+// A job that may not evict gets none. Like Probe, it decides nothing.
 func (a *Allocator) MovesFor(id string) (moves []Move) {
 	a.pending.BeginRound(a.cluster.Refresh())
 	a.catchUp()
 	p := a.cluster.Pod(id)
-	if p == nil || p.Phase != state.Waiting || !a.planner.MayMove() || a.planner.Check(p.Job()) != nil {
+	if p == nil || p.Phase != state.Waiting || !a.planner.MayMove() || a.planner.Check(p.Job()) != nil || p.Job().Lead.Eviction == MayNotEvict {
 		return nil
 	}
 	j := p.Job()

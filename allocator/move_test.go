@@ -101,6 +101,26 @@ func TestAnUrgentReplacementDoesNotGoBackToTheRoomThatItLeft(t *testing.T) {
 	require.Equal(t, "a/0", w.cardOf("large"))
 }
 
+func TestAPodOfAnotherNamespaceIsNoReplacementWhateverOwnerItNames(t *testing.T) {
+	w := movingWorld(t)
+	halves(w)
+	w.pass(consolidateAfter)
+	w.create("stranger", memory(8), namespace("other"), only("b/0"), func(p *allocator.Pod) { p.Run = w.pods["small"].Run })
+	w.settle()
+	require.Empty(t, w.running("stranger"))
+	w.finishMoves()
+	require.Equal(t, "b/0", w.cardOf("small'"))
+}
+
+func TestNoMoveIsMadeOrForetoldForAJobThatMayNotEvict(t *testing.T) {
+	w := movingWorld(t)
+	halves(w)
+	w.create("large", memory(16), func(p *allocator.Pod) { p.Eviction = allocator.MayNotEvict })
+	require.Empty(t, w.MovesFor("large"))
+	w.pass(time.Hour)
+	require.Empty(t, w.evicted)
+}
+
 func TestWhichPodsMayBeMoved(t *testing.T) {
 	byQueue := []option{mobility(allocator.MovableIfQueueIs), queue("child")}
 	for name, c := range map[string]struct {

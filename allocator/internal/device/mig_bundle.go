@@ -49,7 +49,7 @@ type Sizes struct {
 	least, most []Load
 }
 
-// NewSizes returns those of no card.
+// NewSizes returns the Sizes of the asks, with no card counted yet.
 func NewSizes(asks []Ask) *Sizes {
 	bundles := bundlesOf(asks)
 	return &Sizes{bundles, make([]Load, len(bundles)), make([]Load, len(bundles))}

@@ -113,7 +113,7 @@ func (js *Jobs) callFromLine() {
 	}
 }
 
-// leaveLine is also for a job that no longer waits.
+// leaveLine takes the job out of the line, and ends its turn to search if it has that.
 func (js *Jobs) leaveLine(e *Entry) {
 	if js.called == e {
 		js.called = nil

@@ -29,7 +29,7 @@ func AwaitsRoom(j *state.Job) bool {
 type LightNode struct {
 	*ledger.Node
 	since, triedAt time.Time
-	// failedIn is the cluster's generation when it last could not be. It may be at changesAt, if that is set, though nothing else changes.
+	// failedIn is the cluster's generation when it last could not be emptied. changesAt, if set, is when time alone may change that.
 	failedIn  uint64
 	changesAt time.Time
 }
@@ -69,13 +69,13 @@ func (js *Jobs) Survey(nodes []*ledger.Node, after time.Duration) (due []*LightN
 	return due
 }
 
-// NotEmptied records that a node cannot be until something changes, or until the given time if that is set.
+// NotEmptied records that a node cannot be emptied until something changes, or until the given time if that is set.
 func (js *Jobs) NotEmptied(n *LightNode, changesAt time.Time) {
 	n.triedAt, n.failedIn, n.changesAt = js.cluster.Now, js.cluster.Generation, changesAt
 	js.nextSurvey = earliest(js.nextSurvey, changesAt)
 }
 
-// SurveyAgain is for when a node has been emptied, which may let the next be at once.
+// SurveyAgain makes the next survey due now, since after one node has been emptied another may be.
 func (js *Jobs) SurveyAgain() { js.nextSurvey = js.cluster.Now }
 
 // SurveyLater is for when the budget has left some nodes untried.

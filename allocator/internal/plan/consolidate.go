@@ -16,7 +16,7 @@ const maxMovesForJob = 16
 type consolidation struct {
 	moving
 	search *Search
-	// tried holds the domains that have been, and found the layouts of those that would do.
+	// tried holds each choice of domains that has had its attempt, and found the layouts of the attempts that succeeded.
 	tried map[string]bool
 	found []layout
 	// hasRoom caches whether a shape fits anywhere.
@@ -233,7 +233,7 @@ func (m *moving) compare(x, y []*state.Pod) int {
 	return len(x) - len(y)
 }
 
-// cheaper allows for rounding.
+// cheaper reports whether work is less by more than a rounding error.
 func cheaper(work, than float64) bool { return work < than*(1-1e-9) }
 
 func (m *moving) costliestFirst(pods []*state.Pod) []*state.Pod {

@@ -88,7 +88,8 @@ func (c *consolidation) glance(scan *moveScan, member *state.Pod) {
 	}
 }
 
-// leastWork is that of the cheapest pod, or else of the card memory that the member lacks, at the lowest price of any.
+// leastWork is a lower bound on the work that moves from the node would lose: that of its cheapest pod,
+// or if it is more, the card memory that the member lacks times the least work per MiB of any pod.
 func (c *consolidation) leastWork(node *ledger.Node, member *state.Pod, movable []*state.Pod) float64 {
 	c.search.ledger.Budget.Spend(2*len(movable) + len(node.Cards))
 	cheapest, perMiB := math.Inf(1), math.Inf(1)

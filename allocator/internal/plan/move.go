@@ -36,7 +36,7 @@ func (p *Planner) newMoving() moving {
 	return moving{planner: p, cluster: p.Cluster, blocker: Blocker{Kind: NoVictims}}
 }
 
-// mayMove leaves aside disruption budgets, and whether the pod has anywhere to go.
+// mayMove reports whether the pod may be moved now, leaving aside disruption budgets and whether it has anywhere to go.
 func (m *moving) mayMove(p *state.Pod) bool {
 	now := m.cluster.Now
 	// The caller has yet to hear of a pod that was placed in this round.
@@ -81,7 +81,7 @@ func (m *moving) workOf(pods ...*state.Pod) (work float64) {
 	return work
 }
 
-// relocate finds places for the replacements of pods that the transaction has removed, as it has those that are leaving anyway.
+// relocate finds places for the replacements of the pods. The transaction must have removed them, and the leaving pods too.
 // The room must be free while all of them are still there, so that no move waits for another, or fails with it.
 // It leaves no trace. If it fails it returns a pod that has nowhere to go, or nil if the budget is exhausted.
 func (m *moving) relocate(pods, leaving []*state.Pod) (relocations []state.Relocation, stuck *state.Pod, ok bool) {
@@ -118,7 +118,7 @@ func (m *moving) relocate(pods, leaving []*state.Pod) (relocations []state.Reloc
 }
 
 func (m *moving) placeReplacement(p *state.Pod, how strategy) (state.Assignment, *Blocker) {
-	c, j := m.cluster, m.cluster.StandIn(p)
+	c, j := m.cluster, m.cluster.ReplacementJob(p)
 	if blocker := m.planner.Check(j); blocker != nil {
 		return state.Assignment{}, blocker
 	}

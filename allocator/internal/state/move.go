@@ -82,7 +82,7 @@ type Relocation struct {
 	Shares []device.Share
 }
 
-// moves holds those of the last MoveWindow, and any older that are not over.
+// moves holds the moves of the last MoveWindow, and any older that are not over.
 type moves struct {
 	// moveLog is in order of time. activeMoves are those of it that are under way, or keep a node empty.
 	moveLog, activeMoves []*Move
@@ -101,7 +101,7 @@ type MoveNews struct {
 	Ended   []MoveRecord
 }
 
-// TakeMoveNews returns what has become of them since the last call.
+// TakeMoveNews returns what has become of the moves since the last call.
 func (x *moves) TakeMoveNews() (news MoveNews) {
 	news, x.moveNews = x.moveNews, MoveNews{}
 	return news
@@ -151,7 +151,7 @@ func (p *Pod) IsWholeGang() bool {
 	return g != nil && g.Minimum == 1 && g.Placed == 1 && g.minResources().IsZero()
 }
 
-// mobilityChanged is for a pod that has been set or removed.
+// mobilityChanged counts a pod that has been set or removed, and wakes the waiting jobs if it has become easier to move.
 func (c *Cluster) mobilityChanged(from, to Mobility) {
 	switch {
 	case from == to:
@@ -166,22 +166,22 @@ func (c *Cluster) mobilityChanged(from, to Mobility) {
 	}
 }
 
-// StandIn returns a job whose one pod is like the replacement of a placed pod. That is counted nowhere until a Txn assigns it.
-func (c *Cluster) StandIn(p *Pod) *Job {
-	standIn := &Pod{Priority: p.Priority, Queue: p.Queue, Group: p.Group, TaskGroup: p.TaskGroup, Spec: p.Spec, Shape: c.ShapeOfReplacement(p)}
-	standIn.Spec.Node, standIn.Spec.Shares = "", nil
+// ReplacementJob returns a job whose one pod is like the replacement of a placed pod. That is counted nowhere until a Txn assigns it.
+func (c *Cluster) ReplacementJob(p *Pod) *Job {
+	replacement := &Pod{Priority: p.Priority, Queue: p.Queue, Group: p.Group, TaskGroup: p.TaskGroup, Spec: p.Spec, Shape: c.ShapeOfReplacement(p)}
+	replacement.Spec.Node, replacement.Spec.Shares = "", nil
 	j := &Job{}
-	c.giveJob(j, standIn)
+	c.giveJob(j, replacement)
 	return j
 }
 
-// ShapeOfReplacement returns that of a pod which is not Fixed.
+// ShapeOfReplacement returns the shape of the pod that would replace a placed one, which must not be Fixed.
 func (c *Cluster) ShapeOfReplacement(p *Pod) *ledger.Shape {
 	c.Ledger.Budget.Spend(5)
 	return c.shapeIn(p.Queue, &p.Spec.Demand)
 }
 
-// giveJob makes the job that of a stand-in, with a class that the cluster does not list.
+// giveJob makes j the job of a pod that does not exist, in a class that the cluster does not list.
 func (c *Cluster) giveJob(j *Job, p *Pod) {
 	p.Class = &Class{Pods: []*Pod{p}, job: j, classKey: classKey{
 		Queue: p.Queue, Group: p.Group, TaskGroup: p.TaskGroup, Namespace: p.Spec.Namespace, Priority: p.Priority, Policy: c.Ledger.Policy(p.Spec.Policy), only: p,
@@ -252,9 +252,9 @@ func (m *Move) active() bool { return m.Outcome == "" || m.KeepsEmpty }
 func (c *Cluster) reserveFor(m *Move) {
 	queue := c.Queues.Acquire(m.Queue, m.ImplicitQueue)
 	defer c.Queues.Release(queue)
-	standIn := &Pod{Placeholder: true, Queue: queue, Spec: PodSpec{Namespace: m.Namespace, Name: m.Name, Demand: ledger.Demand{Host: m.Host}}}
-	c.giveJob(&m.job, standIn)
-	c.Reserve(&m.job, ForReplacement, []Assignment{{standIn, m.To, m.Shares}})
+	replacement := &Pod{Placeholder: true, Queue: queue, Spec: PodSpec{Namespace: m.Namespace, Name: m.Name, Demand: ledger.Demand{Host: m.Host}}}
+	c.giveJob(&m.job, replacement)
+	c.Reserve(&m.job, ForReplacement, []Assignment{{replacement, m.To, m.Shares}})
 }
 
 // ReplacementReservations returns those of the kind ForReplacement.
@@ -271,7 +271,7 @@ func closing(node string) ledger.Claim {
 // Close keeps every pod off the node.
 func (t *Txn) Close(node string) { t.add(closing(node)) }
 
-// Occupy takes again the room of a pod that Remove took, which Rules and its queue go on counting as gone.
+// Occupy fills the room of a pod that Remove took. Rules and its queue still count the pod as gone.
 func (t *Txn) Occupy(p *Pod) {
 	claim := p.Claim
 	claim.Owner = nil

@@ -31,7 +31,7 @@ func (m *Move) awaits(spec *PodSpec) bool {
 		return false
 	case m.Replacement != "":
 		return m.Replacement == spec.ID
-	case spec.Run != m.Run || spec.ID == m.Pod:
+	case spec.Run != m.Run || spec.Namespace != m.Namespace || spec.ID == m.Pod:
 		return false
 	case spec.Node != "":
 		// The last allocator may have placed it, and ended before it could record that.
