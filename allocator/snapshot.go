@@ -1,6 +1,7 @@
 package allocator
 
 import (
+	"slices"
 	"time"
 
 	"github.com/kerf-sh/kerf/allocator/internal/state"
@@ -30,6 +31,8 @@ type Reservation struct {
 	Since, Until time.Time
 	// Nodes holds, by the ID of each pod, where its room is. It is empty but for room and a nomination.
 	Nodes map[string]string
+	// Kept names the nodes with room for pods that have yet to be made: a group's further members, or a replacement.
+	Kept []string `json:",omitempty"`
 }
 
 // Snapshot copies every pod. It decides nothing.
@@ -42,12 +45,16 @@ func (a *Allocator) Snapshot() Snapshot {
 	}
 	for _, r := range a.cluster.AllReservations() {
 		nodes := map[string]string{}
+		var kept []string
 		for _, each := range r.Assignments {
-			if !each.Pod.Placeholder {
+			if each.Pod.Placeholder {
+				kept = append(kept, each.Node)
+			} else {
 				nodes[each.Pod.Spec.ID], nominated[each.Pod] = each.Node, r.Kind == state.Nomination
 			}
 		}
-		s.Reservations = append(s.Reservations, Reservation{kinds[r.Kind], r.Queue.Name, r.Since, r.Until, nodes})
+		slices.Sort(kept)
+		s.Reservations = append(s.Reservations, Reservation{kinds[r.Kind], r.Queue.Name, r.Since, r.Until, nodes, slices.Compact(kept)})
 	}
 	for _, p := range pods {
 		status := PodStatus{Pod: p.Spec}

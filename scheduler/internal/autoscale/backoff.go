@@ -43,7 +43,7 @@ func newBackoff(timeout time.Duration) backoff {
 
 func (b *backoff) standing(o *offer) standing { return b.failures[o.key].standing }
 
-// observe comes before a plan is made.
+// observe notes which types have brought a node, and backs off the offers that have timed out. Call it before a plan is made.
 func (b *backoff) observe(nodes []*node, now time.Time) {
 	published, arrived, idle := map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for _, n := range nodes {
@@ -70,7 +70,7 @@ func (b *backoff) observe(nodes []*node, now time.Time) {
 	}
 }
 
-// asked comes after.
+// asked starts the clock of each offer that a plan newly wants, and stops those of the offers that it no longer does.
 func (b *backoff) asked(wants map[string]*Want, now time.Time) {
 	maps.DeleteFunc(b.since, func(key string, _ asking) bool { return wants[key] == nil })
 	for key, want := range wants {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
@@ -48,7 +49,9 @@ type world struct {
 	queues  []allocator.Queue
 	nodes   map[string]*corev1.Node
 	pods    map[string]*corev1.Pod
-	made    int
+	// job is that of every pod which has one.
+	job  batchv1.Job
+	made int
 }
 
 func newWorld(t testing.TB) *world {
@@ -62,6 +65,7 @@ func newWorld(t testing.TB) *world {
 		Replacement: func(_ context.Context, pod *corev1.Pod) *Replacement {
 			return replacementOf(w.pods[pod.Name], compat.Options{})
 		},
+		Job: func(context.Context, string, string) *batchv1.Job { return w.job.DeepCopy() },
 	})
 	require.NoError(t, err)
 	w.live, err = allocator.New(allocator.Config{Now: func() time.Time { return w.now }})

@@ -3,6 +3,7 @@ package autoscale
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/kerf-sh/kerf/allocator"
@@ -25,18 +26,7 @@ const maxTried = 64
 // scaleDown keeps every node with cards in use, except where its pods would all fit on nodes that stay.
 // Those that it lets go are tried one on top of the other, so the autoscaler may remove any or all of them.
 func (t *trial) scaleDown(ctx context.Context) {
-	tried := maxTried
-	for _, reservation := range t.cluster.Reservations {
-		// Nothing says where the room for a moved pod is, and it is held only for a moment.
-		if reservation.Kind == "replacement" {
-			tried = 0
-		}
-		for _, name := range reservation.Nodes {
-			if n := t.nodes[name]; n != nil {
-				n.spec.Closed = "holds room for another pod"
-			}
-		}
-	}
+	t.closeReserved()
 	t.findLimited()
 	var candidates []*node
 	for _, n := range t.nodes {
@@ -53,17 +43,39 @@ func (t *trial) scaleDown(ctx context.Context) {
 	slices.SortFunc(candidates, func(a, b *node) int {
 		return cmp.Or(cmp.Compare(progress(b), progress(a)), cmp.Compare(granted(a.pods...), granted(b.pods...)), cmp.Compare(a.spec.Name, b.spec.Name))
 	})
-	for i, n := range candidates {
-		if t.plan.Keep[n.spec.Name] != "" {
-			continue
+	t.emptyEach(ctx, candidates)
+}
+
+// closeReserved lets no pod count on a node with reserved room, and keeps those on which a pod is about to be made.
+func (t *trial) closeReserved() {
+	for _, reservation := range t.cluster.Reservations {
+		for _, name := range slices.AppendSeq(slices.Clone(reservation.Kept), maps.Values(reservation.Nodes)) {
+			if n := t.nodes[name]; n != nil {
+				n.spec.Closed = "holds room for another pod"
+				n.starting = n.starting || reservation.Kind == "members" || reservation.Kind == "replacement"
+			}
 		}
-		why := keptForRoom
-		if i < tried {
-			why = t.empty(ctx, n)
+	}
+}
+
+// emptyEach tries at most maxTried nodes. One that fails is passed over until all the others have had their turn,
+// or a large cluster would spend every plan on the same nodes that cannot go.
+func (t *trial) emptyEach(ctx context.Context, candidates []*node) {
+	due := 0
+	for _, n := range candidates {
+		name := n.spec.Name
+		if why := cmp.Or(t.plan.Keep[name], t.notEmptied[name]); why != "" {
+			t.plan.Keep[name] = why
+		} else if due++; due > maxTried {
+			// Its last reason stands, which saves a write.
+			last, _ := autoscalers.Kept(n.object)
+			t.plan.Keep[name] = cmp.Or(last, keptForRoom)
+		} else if why = t.empty(ctx, n); why != "" {
+			t.plan.Keep[name], t.notEmptied[name] = why, why
 		}
-		if why != "" {
-			t.plan.Keep[n.spec.Name] = why
-		}
+	}
+	if due <= maxTried {
+		clear(t.notEmptied)
 	}
 }
 
@@ -133,7 +145,7 @@ func (t *trial) empty(ctx context.Context, n *node) (why string) {
 
 func (t *trial) move(ctx context.Context, pod *allocator.Pod) (target, whyNot string) {
 	made := t.Replacement(ctx, subjectOf(pod).rules.Pod())
-	if !t.mayRestart(pod, made) {
+	if !t.mayRestart(ctx, pod, made) {
 		return "", keptForPod
 	}
 	replacement := made.Pod

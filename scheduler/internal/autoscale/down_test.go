@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kerf-sh/kerf/allocator"
 )
 
 func TestANodeMayGoOnlyIfItsPodsFitOnOtherNodesCards(t *testing.T) {
@@ -80,6 +82,52 @@ func TestAServiceMayBeRestartedUnlessItSaysNoAndAJobOnlyIfItSaysYes(t *testing.T
 		owner.APIVersion, owner.Kind, _ = strings.Cut(c.owner, " ")
 		assert.Equal(t, c.kept, w.plan().Keep[light.Name], "%+v", c)
 	}
+}
+
+func TestAJobThatHasUsedUpItsRetriesSinceTheLastPlanKeepsItsNode(t *testing.T) {
+	w := newWorld(t).nodeType("a100", a100)
+	w.run(w.node("a100", nil), 2, "", gib(25))
+	light := w.node("a100", nil)
+	owner := &w.pods[w.run(light, 1, `annotations: {kerf.sh/movable: "true"}`, gib(1))[0]].OwnerReferences[0]
+	owner.APIVersion, owner.Kind, w.job.Spec.BackoffLimit = "batch/v1", "Job", new(int32(1))
+	assert.NotContains(t, w.plan().Keep, light.Name)
+	w.job.Status.Failed, w.now = 1, w.now.Add(rereadJobsAfter)
+	assert.Equal(t, keptForPod, w.plan().Keep[light.Name])
+}
+
+func TestNodesThatCannotGoDoNotUseUpEveryPlansTries(t *testing.T) {
+	w := newWorld(t).nodeType("t4", t4)
+	for range maxTried + 1 {
+		w.run(w.node("t4", nil), 1, `annotations: {kerf.sh/movable: "false"}`, gib(1))
+	}
+	last := w.node("t4", nil)
+	w.run(last, 1, "", gib(2))
+	assert.Contains(t, w.plan().Keep, last.Name)
+	keep := w.plan().Keep
+	assert.NotContains(t, keep, last.Name)
+	assert.Len(t, keep, maxTried+1)
+}
+
+func TestAnEmptyNodeStaysWhileItHasRoomForMembersThatAreYetToBeMade(t *testing.T) {
+	w := newWorld(t).nodeType("t4", t4)
+	first, second := w.node("t4", nil), w.node("t4", nil)
+	w.run(first, 1, gang(1, `kerf.sh/min-resources: '{"kerf.sh/vgpu-number":"2"}'`), whole)
+	assert.Equal(t, keptForStart, w.plan().Keep[second.Name])
+	w.now = w.now.Add(24 * time.Hour)
+	w.schedule()
+	assert.NotContains(t, w.plan().Keep, second.Name)
+}
+
+func TestAMoveKeepsOnlyTheNodeThatItsReplacementGoesTo(t *testing.T) {
+	w := newWorld(t).nodeType("t4", t4)
+	target, light := w.node("t4", nil), w.node("t4", nil)
+	w.run(light, 1, "", gib(1))
+	w.run(w.node("t4", nil), 1, "", gib(8))
+	w.live.RestoreMoves([]allocator.Move{{Pod: "moved", To: target.Name, Queue: "namespace:team", ImplicitQueue: true, At: w.now}})
+	w.schedule()
+	keep := w.plan().Keep
+	assert.Equal(t, keptForStart, keep[target.Name])
+	assert.NotContains(t, keep, light.Name)
 }
 
 func TestTwoNodesNeverCountOnTheSameRoom(t *testing.T) {

@@ -89,7 +89,7 @@ func (t *trial) offersFor(members []*allocator.Pod) (offers []offer, domains []s
 	return offers, domains
 }
 
-// zones returns those of the cluster's nodes, if the job minds which it gets and the type leaves that open.
+// zones returns the zones of the cluster's nodes, if the job minds which it gets and the type leaves that open.
 // Of all domains, only a zone can be asked of a cloud by name.
 func (t *trial) zones(domains []string, kind *nodeType) []string {
 	if _, stated := kind.blank.Labels[corev1.LabelTopologyZone]; stated || !slices.Contains(domains, corev1.LabelTopologyZone) {

@@ -9,6 +9,7 @@ import (
 	"context"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
@@ -72,6 +73,8 @@ type Settings struct {
 	Timeout time.Duration
 	// Replacement returns nil for a bound pod that might get none.
 	Replacement func(context.Context, *corev1.Pod) *Replacement
+	// Job returns nil for one that is missing or cannot be read.
+	Job func(ctx context.Context, namespace, name string) *batchv1.Job
 }
 
 // A Planner makes one plan after another. One goroutine must own it.
@@ -80,12 +83,15 @@ type Planner struct {
 	rules   *rules.Rules
 	volumes volumes
 	backoff backoff
+	jobs    jobs
+	// notEmptied says, by node, why a recent plan could not empty it.
+	notEmptied map[string]string
 }
 
 // NewPlanner registers its informers with the factory. Start that afterwards.
 func NewPlanner(ctx context.Context, client kubernetes.Interface, factory informers.SharedInformerFactory, settings Settings) (*Planner, error) {
 	own, err := rules.New(ctx, client, factory)
-	return &Planner{Settings: settings, rules: own, volumes: newVolumes(factory), backoff: newBackoff(settings.Timeout)}, err
+	return &Planner{Settings: settings, rules: own, volumes: newVolumes(factory), backoff: newBackoff(settings.Timeout), notEmptied: map[string]string{}}, err
 }
 
 // Plan changes nothing in the cluster.

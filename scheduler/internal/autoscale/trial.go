@@ -25,7 +25,7 @@ type trial struct {
 	nodes     map[string]*node
 	// real lists the nodes that exist.
 	real []*node
-	// blanks counts those that have been tried, to name the next.
+	// blanks counts the blank nodes made so far, to name the next.
 	blanks  int
 	queues  map[string]allocator.Queue
 	groups  map[string]*allocator.Group
@@ -45,7 +45,7 @@ type node struct {
 	// pods are those that run there and have cards or a group. occupied says that some pod holds a slot, if only while it leaves.
 	pods     []*allocator.Pod
 	occupied bool
-	// starting says that a waiting pod can start there now, and awaited holds the pods that must wait for other nodes first.
+	// starting says that a pod can start there now, or once it is made, and awaited holds the pods that must wait for other nodes first.
 	starting bool
 	awaited  []*allocator.Pod
 }

@@ -61,13 +61,16 @@ func (t *trial) scaleUp() {
 // likeness is equal for pods of which one's failure answers for the others.
 func likeness(pod *allocator.Pod) string {
 	spec := &subjectOf(pod).rules.Pod().Spec
+	demand := fmt.Sprintf("%q %q %v %v %q", pod.Namespace, pod.Queue, pod.Host, pod.Asks, pod.Selector)
 	switch {
 	case pod.Group != "":
-		return fmt.Sprint(pod.Group, pod.Role, len(pod.Asks))
+		// Without the filter, which volumes can make differ for each member: every search here is for the whole gang.
+		return fmt.Sprintf("%s %q %q", demand, pod.Group, pod.Role)
 	case len(podAffinityTerms(spec))+len(spec.TopologySpreadConstraints)+len(spec.Containers) > 0:
-		return cmp.Or(pod.Run, pod.ID)
+		// Its containers are only those with host ports. Pods of one controller are taken to have the same such rules.
+		return fmt.Sprintf("%s %p %q", demand, pod.Filter, cmp.Or(pod.Run, pod.ID))
 	}
-	return fmt.Sprintf("%q %q %v %v %q %p", pod.Namespace, pod.Queue, pod.Host, pod.Asks, pod.Selector, pod.Filter)
+	return fmt.Sprintf("%s %p", demand, pod.Filter)
 }
 
 // place commits the pod's job, on new nodes if it needs them, or else says why it fails.

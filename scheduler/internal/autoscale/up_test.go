@@ -63,6 +63,21 @@ func TestAPodThatFitsANodesTotalButNoCardAsksForANode(t *testing.T) {
 	assert.Equal(t, map[string]string{"kerf.sh/vgpu-number": "20", "cpu": "3", "memory": "0"}, user.Amounts(standIn.Containers[0].Resources.Requests))
 }
 
+func TestAPodThatFitsNoTypeDoesNotHoldBackASmallerOneOfItsGroupOrController(t *testing.T) {
+	for name, c := range map[string]struct{ metadata, spec string }{
+		"group":      {metadata: gang(1, "")},
+		"controller": {spec: "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: kubernetes.io/hostname, labelSelector: {}}]}}"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t).nodeType("t4", t4)
+			w.run(w.node("t4", nil), 1, c.metadata, whole)
+			w.add(1, c.metadata, gib(41), c.spec)
+			w.add(1, c.metadata, gib(1), c.spec)
+			assert.Equal(t, counts{"t4": 1}, wanted(w.plan()))
+		})
+	}
+}
+
 func TestAQueuesPodsTogetherAskForNoMoreThanItsLimit(t *testing.T) {
 	w := newWorld(t).nodeType("t4", t4)
 	w.queue("parent", "limit: {kerf.sh/vgpu-memory: 50Gi}")

@@ -37,7 +37,7 @@ func (l *Loop) setUpAutoscaling(ctx context.Context) error {
 	}
 	settings := autoscale.Settings{
 		Allocator: l.Allocator, LocalityLabels: l.LocalityLabels, Timeout: l.Autoscaling.Timeout,
-		Replacement: autoscale.Replacements(l.Client, l.Dialects),
+		Replacement: autoscale.Replacements(l.Client, l.Dialects), Job: autoscale.Jobs(l.Client),
 	}
 	settings.Allocator.Quotas = l.objects.quotas
 	planner, err := autoscale.NewPlanner(ctx, l.Client, l.objects.builtIn, settings)

@@ -23,7 +23,7 @@ type moveLog struct {
 	written *[]allocator.Move
 }
 
-// restoreMoves gives the allocator the last leader's. It does without them only if to ask again would not help.
+// restoreMoves gives the allocator the last leader's moves. It goes on without them only if a retry would not help.
 func (l *Loop) restoreMoves(ctx context.Context) error {
 	return wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
 		bounded, cancel := context.WithTimeout(ctx, requestTimeout)

@@ -24,7 +24,7 @@ func (w *Watch) ExpectMovableQueues() {
 	}
 }
 
-// digest adds to a bound pod's what its replacement would need, if it might be moved.
+// digest makes a pod's Digest. For a bound pod that might be moved, it adds what the replacement would need.
 func (s source) digest(pod *corev1.Pod) *Digest {
 	d := digest(pod, s.dialects)
 	if d == nil || pod.Spec.NodeName == "" || !d.Queued {

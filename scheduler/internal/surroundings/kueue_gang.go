@@ -29,7 +29,7 @@ type gang struct {
 	group        string
 	members      int
 	minResources string
-	// workloads selects those that Kueue has made of it.
+	// workloads selects the Workloads that Kueue has made for the gang.
 	workloads client.ListOption
 }
 
