@@ -90,7 +90,7 @@ func (r *Reviewer) MayListPods(user *User, namespace string) (bool, error) {
 	})
 }
 
-// answers are those to recent reviews of one kind.
+// answers caches the results of recent reviews of one kind, and paces new ones.
 type answers struct {
 	known   *utilcache.LRUExpireCache
 	pending singleflight.Group

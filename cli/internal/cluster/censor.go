@@ -14,8 +14,9 @@ const namePattern = `[[:alnum:]](?:[\w.-]*[[:alnum:]])?`
 var (
 	// A message names a pod, and some groups, as NAMESPACE/NAME, which is also the shape of a label's key.
 	podMention = regexp.MustCompile(`(\bpod |\bgroup |\breplacement of )?(` + namePattern + `)/` + namePattern)
-	// It names queues and other groups with no namespace. After words such as "its", the next word is no name of another's.
-	otherMention = regexp.MustCompile(`(\b(?:its|task|the|a|another|own) )?\b(group|queue) ((?:` + api.ImplicitQueuePrefix + `)?` + namePattern + `)`)
+	// A message names queues, and other groups, with no namespace. The word after "queue" or "group" is not
+	// such a name in a phrase like "its queue may", or where they end a label's key, as in "kerf.sh/queue on".
+	otherMention = regexp.MustCompile(`(\b(?:its|task|the|a|another|own) |[/-])?\b(group|queue) ((?:` + api.ImplicitQueuePrefix + `)?` + namePattern + `)`)
 )
 
 // A censor takes other tenants' names out of messages, which say whom room is held for, or whom a pod was evicted for.

@@ -31,6 +31,8 @@ func TestATenantsMessagesLoseOnlyTheNamesOfOthers(t *testing.T) {
 		"queue namespace:team is limited":                           same,
 		"0/5 nodes fit; it must join its group in example/rack=one": same,
 		"it must join its task group workers in one zone":           same,
+		"put the label kerf.sh/queue on the pod":                    same,
+		"needs the label kerf.sh/pod-group or a controller":         same,
 	} {
 		c := clustertest.New()
 		c.Snapshot().Namespaces = []*corev1.Namespace{{ObjectMeta: metav1.ObjectMeta{Name: "rival"}}}

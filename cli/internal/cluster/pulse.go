@@ -7,7 +7,7 @@ import (
 
 const (
 	pulseInterval = 2 * time.Second
-	// overdueAfter is far below the timeout of a ping, for which a server that hangs would pass for a sound one.
+	// overdueAfter is far below a ping's timeout, so that a server which hangs is reported long before the ping fails.
 	overdueAfter = 4 * time.Second
 )
 

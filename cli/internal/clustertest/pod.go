@@ -30,6 +30,13 @@ func (c *Cluster) Pod(name, limits string) *Pod {
 	return &Pod{Pod: pod, cluster: c}
 }
 
+// Scheduler adds a running pod of Kerf's scheduler, with these arguments.
+func (c *Cluster) Scheduler(args ...string) {
+	pod := c.Pod("kerf-scheduler", "").Label("app.kubernetes.io/name", "kerf").Label("app.kubernetes.io/component", "scheduler")
+	pod.Namespace, pod.Status.Phase = "kerf-system", corev1.PodRunning
+	pod.Spec.SchedulerName, pod.Spec.NodeName, pod.Spec.Containers[0].Args = corev1.DefaultSchedulerName, "control", args
+}
+
 // Label sets a label.
 func (p *Pod) Label(key, value string) *Pod {
 	metav1.SetMetaDataLabel(&p.ObjectMeta, key, value)

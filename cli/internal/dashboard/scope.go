@@ -32,7 +32,7 @@ func wholeScope(source Source) scope {
 	})}
 }
 
-// routes are all that tell of the cluster. One that reads more than the scope's snapshot or view must ask admit.
+// routes are all those that serve facts about the cluster. One that reads more than the scope's snapshot or view must call admit.
 func (s scope) routes() map[string]http.Handler {
 	return map[string]http.Handler{
 		"overview.json": newFeed(s.view),

@@ -29,12 +29,12 @@ type Model struct {
 	now      time.Time
 }
 
-// New returns a model whose clock stands still. An empty policy is the default.
-func New(snapshot *cluster.Snapshot, policy string, now time.Time) (*Model, error) {
-	return build(snapshot, allocator.Config{Policy: policy}, now, func(*Model, *allocator.Pod, *corev1.Pod) {})
+// New returns a model whose clock stands still. It fails only for an unknown policy.
+func New(snapshot *cluster.Snapshot, config allocator.Config, now time.Time) (*Model, error) {
+	return build(snapshot, config, now, func(*Model, *allocator.Pod, *corev1.Pod) {})
 }
 
-// build has each bound pod completed before it is set.
+// build lets complete change each bound pod before the allocator is given it.
 func build(snapshot *cluster.Snapshot, config allocator.Config, now time.Time, complete func(*Model, *allocator.Pod, *corev1.Pod)) (*Model, error) {
 	config.Now = func() time.Time { return now }
 	a, err := allocator.New(config)

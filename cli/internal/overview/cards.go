@@ -13,6 +13,7 @@ import (
 	"github.com/kerf-sh/kerf/internal/translate"
 )
 
+// strayMiB is more than a display server or a health probe holds.
 const strayMiB = 128
 
 // A Node is one that has an inventory.
@@ -45,7 +46,7 @@ type Card struct {
 	SlotsTaken int64 `json:"slotsTaken"`
 	// UnattributedMiB is used by processes that belong to no pod.
 	UnattributedMiB int64 `json:"unattributedMemoryMiB,omitempty"`
-	// Stray says that this is more than a display server or a health probe holds.
+	// Stray says that UnattributedMiB is above strayMiB.
 	Stray bool `json:"stray,omitempty"`
 	// Empty says that it could be granted whole now.
 	Empty              bool  `json:"empty,omitempty"`
@@ -118,7 +119,7 @@ const (
 	NoSlots  = "no slots"
 )
 
-// Closed is the Trouble of a node that has no other than its ClosedBy.
+// Closed is the Trouble of a node whose only trouble is the pods in its ClosedBy.
 const Closed = "closed"
 
 // Trouble says why a node takes no new pods that want a card, or nothing.

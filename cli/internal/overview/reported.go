@@ -61,6 +61,7 @@ func reportedQueues(snapshot *cluster.Snapshot) (tree queueTree, notes []string)
 	return tree, notes
 }
 
+// believe takes the scheduler's counts, for a queue whose pods cannot all be seen.
 func (q *Queue) believe(status *v1alpha1.QueueStatus) *Queue {
 	amount := func(name corev1.ResourceName) int64 { return status.Granted.Name(name, resource.DecimalSI).Value() }
 	q.Granted = Amount{toMiB(amount(api.ResourceMemory)), amount(api.ResourceCores)}

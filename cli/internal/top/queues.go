@@ -42,7 +42,7 @@ func (q Queues) Describe(text *output.Text) {
 		if !past {
 			return q.row(queue)
 		}
-		// Only a Queue has a status to give it.
+		// The past share is in a Queue's status, and an implicit queue has none.
 		if queue.PastSharePercent == 0 && strings.HasPrefix(queue.Name, api.ImplicitQueuePrefix) {
 			return append(q.row(queue), cell(unknown))
 		}

@@ -55,7 +55,8 @@ func (q *inquiry) placeIn(line *v1alpha1.Line, pods []*corev1.Pod) *Place {
 	if len(line.Samples) == 0 || len(line.Places) == 0 || lead.CreationTimestamp.After(line.Newest.Time) {
 		return nil
 	}
-	// It is among the samples, and nearer than that can be told only by those that differ from it in nothing but age.
+	// The report does not list the pod, so it is somewhere between the last place and the last sample.
+	// A sample of equal rank narrows that range, since age alone orders the two.
 	place := &Place{line.Places[len(line.Places)-1].Ahead + 2, listed[len(listed)-1].Ahead, line.Length}
 	rankOf := q.ranksIn(lead.Namespace)
 	own, ranked := rankOf(lead)

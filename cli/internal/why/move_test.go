@@ -23,11 +23,14 @@ func TestAPodLearnsWhetherMovingWouldHelpAndWhatToMark(t *testing.T) {
 		if web.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: "web", Controller: new(true)}}; annotation != "" {
 			web.Annotate(api.AnnotationMovable, annotation)
 		}
-		c.Pod("p", "vgpu-number=1").Told(api.ReasonUnschedulable, "no room")
-		if _, help := explain(t, c, "p"); want == "" {
-			assert.NotContains(t, help, "Moving")
-		} else {
-			assert.Contains(t, help, want)
+		pod := c.Pod("p", "vgpu-number=1")
+		for _, reason := range []string{api.ReasonUnschedulable, api.ReasonNoRoom} {
+			pod.Told(reason, "no room")
+			if _, help := explain(t, c, "p"); want == "" {
+				assert.NotContains(t, help, "Moving", reason)
+			} else {
+				assert.Contains(t, help, want, reason)
+			}
 		}
 	}
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/kerf-sh/kerf/cli/internal/overview"
 )
 
-// A probe asks the allocator whether there is room for a group's waiting members. If they are said to lack room, that is on
-// the nodes and models that their queue may use. Otherwise it is whatever their queue allows.
+// A probe asks the allocator whether there is room for a group's waiting members. If the scheduler says that they lack room,
+// it looks only at the nodes and models that their queue may use. For any other cause it ignores their queue.
 type probe struct {
 	*model.Model
 	// first is the member to ask about.
@@ -20,7 +20,7 @@ type probe struct {
 
 // probeFor returns nil if the group has no member that can be scheduled.
 func (q *inquiry) probeFor(g group) *probe {
-	m, _ := model.New(q.snapshot, "", time.Now()) // Only an unknown policy is an error.
+	m, _ := model.New(q.snapshot, allocator.Config{}, time.Now()) // Only an unknown policy is an error.
 	var p *probe
 	// No Queue can have this name, so it has no limit.
 	queue, implicit := "*", true

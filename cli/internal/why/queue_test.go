@@ -21,3 +21,13 @@ func TestAFreeCardThatItsQueueMayNotUseIsNotCalledRoom(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "1 node is closed to queue vision by the label pool", strings.Join(answer.Nearest, "\n"))
 }
+
+func TestAPodIsToldToCreateOnlyAQueueThatItNames(t *testing.T) {
+	c, _ := busy()
+	pod := c.Pod("p", "vgpu-memory=1Gi").Told(api.ReasonQueueUnavailable, "because")
+	_, help := explain(t, c, "p")
+	assert.Equal(t, "Name a Queue with the label kerf.sh/queue, on the pod or on its namespace.", help)
+	pod.Label(api.LabelQueue, "absent")
+	_, help = explain(t, c, "p")
+	assert.Contains(t, help, "Create or correct the Queue absent")
+}

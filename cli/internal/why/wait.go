@@ -94,6 +94,10 @@ func (q *inquiry) helpWithLimit(queue string) {
 }
 
 func (q *inquiry) helpWithQueue(name string) {
+	if strings.HasPrefix(name, api.ImplicitQueuePrefix) {
+		say(&q.Help, "Name a Queue with the label %s, on the pod or on its namespace.", api.LabelQueue)
+		return
+	}
 	if near, ok := overview.NearQueue(q.snapshot, name); ok {
 		say(&q.Help, "If you meant the queue %s, correct the name.", near)
 	}

@@ -126,7 +126,7 @@ func cordon(cards string) func(*corev1.Node, *clustertest.Pod) {
 func TestEachReasonGetsItsOwnAdvice(t *testing.T) {
 	for reason, advice := range map[string]string{
 		api.ReasonQueueLimit:        "The idlest pod of queue namespace:team is team/notebook",
-		api.ReasonQueueUnavailable:  "Create or correct the Queue",
+		api.ReasonQueueUnavailable:  "Name a Queue",
 		api.ReasonGroupUnavailable:  "Create or correct the PodGroup gang",
 		api.ReasonWaitingForMembers: "Create 2 more members",
 		api.ReasonGroupFailed:       "has given up",

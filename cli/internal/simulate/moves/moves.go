@@ -96,11 +96,11 @@ func (g Guards) disruption() *disruption.Budgets {
 
 // Make runs rounds, with the pods that wait, until the allocator has no more to do.
 func Make(ctx context.Context, snapshot *cluster.Snapshot, guards Guards, config allocator.Config) (*Plan, error) {
-	if err := snapshot.Require("which pods would be moved", cluster.Nodes, cluster.Pods, cluster.Queues, cluster.Groups, cluster.Namespaces); err != nil {
+	if err := snapshot.Require("which pods would be moved", overview.QueueParts()...); err != nil {
 		return nil, err
 	}
 	budgets := guards.disruption()
-	config.Budgets = budgets
+	config.Budgets, config.ForbidImplicitQueues = budgets, model.RestrictionsOf(snapshot).ForbidImplicitQueues
 	m, err := model.NewMoving(snapshot, config, guards.mobility, time.Now())
 	if err != nil {
 		return nil, err

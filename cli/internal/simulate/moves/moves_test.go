@@ -35,3 +35,19 @@ func TestThePlanMakesRoomForAWaitingPodAndEmptiesANodeOnlyWhenAsked(t *testing.T
 		assert.Equal(t, want[:moves], plan.Moves)
 	}
 }
+
+func TestNothingIsMovedForAPodThatMustNameAQueue(t *testing.T) {
+	for flag, moves := range map[string]int{"--implicit-queues=true": 1, "--implicit-queues=false": 0} {
+		c := clustertest.New()
+		c.Scheduler(flag)
+		c.Node("large", 80)
+		c.Node("small", 40)
+		c.Queue("web", "")
+		c.Pod("in-the-way", "vgpu-number=1 vgpu-memory=4096").Label(api.LabelQueue, "web").Annotate(api.AnnotationMovable, "true").On("large", 0).
+			OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: "web", UID: "owner", Controller: new(true)}}
+		c.Pod("job", "vgpu-memory=80Gi")
+		plan, err := Make(t.Context(), c.Snapshot(), Guards{}, allocator.Config{Moves: allocator.DefaultMoveConfig()})
+		require.NoError(t, err)
+		assert.Len(t, plan.Moves, moves, flag)
+	}
+}

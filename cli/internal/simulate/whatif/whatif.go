@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/kerf-sh/kerf/allocator"
+	"github.com/kerf-sh/kerf/api"
 	"github.com/kerf-sh/kerf/cli/internal/cluster"
 	"github.com/kerf-sh/kerf/cli/internal/model"
 	"github.com/kerf-sh/kerf/cli/internal/overview"
@@ -26,8 +27,8 @@ func (q *Question) Ask(ctx context.Context, snapshot *cluster.Snapshot, policy s
 	if err := snapshot.Require("whether they fit", overview.QueueParts()...); err != nil {
 		return nil, err
 	}
-	now := time.Now()
-	m, err := model.New(snapshot, policy, now)
+	now, restrictions := time.Now(), model.RestrictionsOf(snapshot)
+	m, err := model.New(snapshot, allocator.Config{Policy: policy, ForbidImplicitQueues: restrictions.ForbidImplicitQueues}, now)
 	if err != nil {
 		return nil, err
 	}
@@ -42,6 +43,9 @@ func (q *Question) Ask(ctx context.Context, snapshot *cluster.Snapshot, policy s
 		answer.Notes = append(answer.Notes, "the same room may go first to "+units.Count(m.Waiting, "pod")+" already waiting")
 	}
 	for _, w := range q.workloads {
+		if restrictions.RestrictTenants {
+			answer.Notes = append(answer.Notes, q.classNotes(w, snapshot)...)
+		}
 		submit(m, w, now, answer)
 	}
 	for more := true; more && ctx.Err() == nil; {
@@ -51,6 +55,23 @@ func (q *Question) Ask(ctx context.Context, snapshot *cluster.Snapshot, policy s
 	}
 	answer.Fits = !slices.ContainsFunc(answer.Pods, func(pod Outcome) bool { return pod.Node == "" })
 	return answer, ctx.Err()
+}
+
+// classNotes warns of the workload's PriorityClass and its group's. They cannot be judged, as a snapshot lacks their values.
+func (q *Question) classNotes(w workload, snapshot *cluster.Snapshot) (notes []string) {
+	var groupClass string
+	for _, group := range slices.Concat(snapshot.Groups, q.groups) {
+		if group.Namespace == w.pod.Namespace && group.Name == w.pod.Labels[api.LabelPodGroup] {
+			groupClass = group.Spec.PriorityClassName
+		}
+	}
+	for _, class := range slices.Compact([]string{w.pod.Spec.PriorityClassName, groupClass}) {
+		if class != "" {
+			notes = append(notes, fmt.Sprintf("the scheduler restricts tenants, and may refuse %s unless the annotation %s of its namespace lists the PriorityClass %s",
+				w.name, api.AnnotationPriorityClasses, class))
+		}
+	}
+	return notes
 }
 
 func submit(m *model.Model, w workload, now time.Time, answer *Answer) {

@@ -114,6 +114,28 @@ func TestAPodTakenOverFromVolcanoIsSizedByItsNodesFactor(t *testing.T) {
 	assert.Contains(t, answer.Pods[0].Message, "the most free is 10 GiB")
 }
 
+func TestTheSchedulersRestrictionsAreHeeded(t *testing.T) {
+	urgent, urgentGroup := pod("", "priorityClassName: high"), strings.Replace(groupOf4, "minMember: 4", "minMember: 1, priorityClassName: high", 1)
+	for _, each := range []struct{ args, manifests, want string }{
+		{"--implicit-queues=false", job("", 1), `(?s)requires a queue.*No: 1 of 1`},
+		{"--implicit-queues=false", smallQueue + job("kerf.sh/queue: q", 1), `\n\nYes`},
+		{"--implicit-queues=false --implicit-queues", job("", 1), `\n\nYes`},
+		{"--restrict-tenants", urgent, `Note: .* may refuse Pod team/p .* PriorityClass high`},
+		{"--restrict-tenants", urgentGroup + job("kerf.sh/pod-group: g", 1), `Note: .* may refuse Job team/j .* PriorityClass high`},
+		{"--restrict-tenants", job("", 1), `\n\nYes`},
+		{"--implicit-queues=true", urgent, `\n\nYes`},
+	} {
+		c := clustertest.New()
+		c.Node("n", 40)
+		c.Scheduler(strings.Fields(each.args)...)
+		answer, err := ask(t, c.Snapshot(), 0, each.manifests)
+		require.NoError(t, err)
+		var text output.Text
+		answer.Describe(&text)
+		assert.Regexp(t, each.want, text.String(), each.args)
+	}
+}
+
 func TestAQuestionThatCannotBeAnsweredSaysWhy(t *testing.T) {
 	lonelyMember := strings.Replace(pod("", ""), "name: p", "name: p, annotations: {kerf.sh/min-member: '2'}", 1)
 	for manifests, want := range map[string]string{
