@@ -5,6 +5,7 @@ metadata: {name: vision}
 spec:
   guarantee: {kerf.sh/vgpu-memory: 40Gi}
   limit: {kerf.sh/vgpu-memory: 150Gi}
+  cards: [{models: [A100], guarantee: 1, limit: 2}]
 ---
 apiVersion: v1
 kind: List
