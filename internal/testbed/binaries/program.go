@@ -6,12 +6,21 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"syscall"
 	"time"
 )
 
+// builds holds each program's build by name. Even one with nothing to do takes about a second, so a process runs it once.
+var builds sync.Map
+
 // Program builds the Kerf program cmd/NAME, if it is not up to date, and returns its path.
 func Program(name string) (string, error) {
+	once, _ := builds.LoadOrStore(name, sync.OnceValues(func() (string, error) { return buildProgram(name) }))
+	return once.(func() (string, error))()
+}
+
+func buildProgram(name string) (string, error) {
 	root, err := Root()
 	if err != nil {
 		return "", err
