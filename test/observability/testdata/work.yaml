@@ -5,7 +5,7 @@ metadata: {name: vision}
 spec:
   guarantee: {kerf.sh/vgpu-memory: 40Gi}
   limit: {kerf.sh/vgpu-memory: 150Gi}
-  cards: [{models: [A100], guarantee: 1, limit: 2}]
+  cards: [{models: [A100], guarantee: 1, limit: 2}, {models: [B200], limit: 1}]    # no card is a B200, which is a warning
 ---
 apiVersion: v1
 kind: List
