@@ -32,7 +32,6 @@ var (
 	plane  *controlplane.ControlPlane
 	client corev1client.CoreV1Interface
 	nodes  atomic.Int32
-	built  = sync.OnceValues(func() (string, error) { return controlplane.Program("kerf-device-plugin") })
 )
 
 func TestMain(m *testing.M) {
@@ -128,7 +127,7 @@ func (n *node) launch() {
 		running.Go(func() { assert.NoError(n, n.run(ctx)) })
 		n.stopPlugin = func() { cancel(); running.Wait() }
 	} else {
-		program, err := built()
+		program, err := controlplane.Program("kerf-device-plugin")
 		require.NoError(n, err)
 		process, err := controlplane.StartProcess(n.path("log"), program, append(slices.Clone(n.flags), "--kubeconfig", plane.Kubeconfig)...)
 		require.NoError(n, err)

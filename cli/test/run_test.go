@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -20,8 +19,6 @@ import (
 )
 
 const patience, pause = 2 * time.Minute, 200 * time.Millisecond
-
-var program = sync.OnceValues(func() (string, error) { return controlplane.Program("kerf") })
 
 // A shell runs the command with nothing of the tester's own environment.
 type shell struct {
@@ -35,7 +32,7 @@ type result struct {
 }
 
 func newShell(t *testing.T, env ...string) shell {
-	path, err := program()
+	path, err := controlplane.Program("kerf")
 	require.NoError(t, err)
 	// With no kubeconfig, client-go guesses at a server. This makes its guess one that is the test's own.
 	guess := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the command guessed at a cluster") }))

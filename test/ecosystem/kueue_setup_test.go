@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -35,7 +34,6 @@ const howTo = "../../docs/how-to/kueue"
 
 var (
 	kueueProcess *controlplane.Process
-	kerfProgram  = sync.OnceValues(func() (string, error) { return controlplane.Program("kerf") })
 )
 
 // poolNodes are tainted, so that each is left to the test whose flavor leads there.
@@ -216,7 +214,7 @@ func (m tenant) awaitPods(waiting int, sizes ...int) {
 
 // kerf runs the command in the tenant's namespace. Its exit status is left aside.
 func (m tenant) kerf(t require.TestingT, args ...string) string {
-	program, err := kerfProgram()
+	program, err := controlplane.Program("kerf")
 	require.NoError(t, err)
 	output, _ := exec.Command(program, append(args, "--kubeconfig", cluster.Kubeconfig, "--monitor-url", cluster.MonitorURL, "-n", m.Namespace)...).CombinedOutput()
 	return strings.Join(strings.Fields(string(output)), " ")

@@ -162,11 +162,9 @@ func (s *site) purchases() string {
 	return strings.Join(slices.Sorted(maps.Values(s.bought)), " ")
 }
 
-var kerfProgram = sync.OnceValues(func() (string, error) { return controlplane.Program("kerf") })
-
 // kerf returns what the command prints, whatever its exit status.
 func (s *site) kerf(args ...string) string {
-	program, err := kerfProgram()
+	program, err := controlplane.Program("kerf")
 	require.NoError(s.t, err)
 	output, _ := exec.Command(program, append(args, "--kubeconfig="+s.cluster.Kubeconfig)...).CombinedOutput()
 	return string(output)
