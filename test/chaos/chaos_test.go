@@ -27,14 +27,19 @@ var (
 // podsPerRound is the most pods between two audits.
 const podsPerRound = 10000
 
-func TestChaos(t *testing.T) {
-	t.Parallel()
-	require.GreaterOrEqual(t, *nodeCount, usualNodes, "-nodes is too low for several gangs to fit under the queues' limits")
-	r := newRun(t, controlplane.ForTest(t, controlplane.Options{APIServerFlags: []string{
+// ownPlane is for a run that restarts the API server, or looks at all of its nodes.
+func ownPlane(t *testing.T) *controlplane.ControlPlane {
+	return controlplane.ForTest(t, controlplane.Options{APIServerFlags: []string{
 		// These cost time for each pod, and have nothing to decide here.
 		"--enable-priority-and-fairness=false",
 		"--disable-admission-plugins=LimitRanger,ResourceQuota,PodSecurity,DefaultTolerationSeconds,RuntimeClass",
-	}}), *seed, *nodeCount)
+	}})
+}
+
+func TestChaos(t *testing.T) {
+	t.Parallel()
+	require.GreaterOrEqual(t, *nodeCount, usualNodes, "-nodes is too low for several gangs to fit under the queues' limits")
+	r := newRun(t, ownPlane(t), *seed, *nodeCount)
 	rounds, started := (*podCount+podsPerRound-1)/podsPerRound, time.Now()
 	require.Positive(t, rounds, "-pods must be above zero")
 	var last, warm footprint

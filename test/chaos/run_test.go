@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -58,7 +59,7 @@ type run struct {
 	struck map[string]int
 }
 
-func newRun(t *testing.T, plane *controlplane.ControlPlane, seed uint64, nodes int) *run {
+func newRun(t *testing.T, plane *controlplane.ControlPlane, seed uint64, nodes int, flags ...string) *run {
 	queues := queuesFor(nodes)
 	s := newSiteOn(t, plane, layout{nodes: nodes, cards: 4, slots: 6, devices: 2, queues: queues, mig: true})
 	s.addNICs()
@@ -85,7 +86,7 @@ func newRun(t *testing.T, plane *controlplane.ControlPlane, seed uint64, nodes i
 		s.insist(func(ctx context.Context) error { return objects.Create(ctx, object) })
 	}
 	for i := range r.replicas {
-		r.replicas[i] = s.newReplica(append(movingFlags(), quickRepair, "--fair-share-half-life=5m")...)
+		r.replicas[i] = s.newReplica(slices.Concat(movingFlags(), []string{quickRepair, "--fair-share-half-life=5m"}, flags)...)
 		// Nothing here reads Events, and with no controller to expire them they would fill etcd.
 		r.replicas[i].Inject(faultproxy.Writes("events"), faultproxy.Swallow)
 		r.replicas[i].start()
@@ -194,20 +195,18 @@ func (r *run) unsettled() (left []string) {
 	return append(left, r.Unsettled()...)
 }
 
-// audit follows the faults. It holds the scheduler to what it must do unprompted, and then looks for leaks.
-func (r *run) audit() {
-	r.step(overrun)
-	r.await(r.unsettled)
-
-	// The workload ends only jobs that run whole, so it runs dry only if every pod is bound or its gang released.
+// drain ends only jobs that run whole, so the cluster runs dry only if every pod is bound or its gang released.
+func (r *run) drain() {
 	r.await(func() []string {
 		if r.step(drained) {
 			return append(r.Unsettled(), fmt.Sprint(len(r.Pods()), " pods are left"))
 		}
 		return nil
 	})
+}
 
-	// These take every card alone and every CPU, so one leaked share keeps one of them waiting.
+// fill runs pods that take every card alone and every CPU, so one leaked share keeps one of them waiting. It returns their names.
+func (r *run) fill() []string {
 	probes := newPods(fmt.Sprint("probe-", r.created), int(r.cards()), wholeCard,
 		label(api.LabelQueue, "open"), limit(api.ResourceCores, 100), limit(corev1.ResourceCPU, cpusPerCard))
 	for i, probe := range probes {
@@ -217,7 +216,15 @@ func (r *run) audit() {
 	}
 	r.create(probes...)
 	r.awaitPods(running, names(probes)...)
-	r.remove(names(probes)...)
+	return names(probes)
+}
+
+// audit follows the faults. It holds the scheduler to what it must do unprompted, and then looks for leaks.
+func (r *run) audit() {
+	r.step(overrun)
+	r.await(r.unsettled)
+	r.drain()
+	r.remove(r.fill()...)
 
 	r.await(func() (charged []string) {
 		var list v1alpha1.QueueList
