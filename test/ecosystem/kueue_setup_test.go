@@ -32,9 +32,7 @@ import (
 
 const howTo = "../../docs/how-to/kueue"
 
-var (
-	kueueProcess *controlplane.Process
-)
+var kueueProcess *controlplane.Process
 
 // poolNodes are tainted, so that each is left to the test whose flavor leads there.
 func poolNodes() (nodes []simcluster.Node) {

@@ -50,7 +50,7 @@ func run(m *testing.M) (err error) {
 	if os.Getenv("KERF_E2E_ISOLATED") == "" {
 		return errors.New("these tests need namespaces of their own: run `make test-ecosystem`")
 	}
-	if err := syscall.Mount("tmpfs", "/tmp", "tmpfs", 0, ""); err != nil {
+	if err := coverTmp(); err != nil {
 		return err
 	}
 	if output, err := exec.Command("ip", "link", "set", "lo", "up").CombinedOutput(); err != nil {
@@ -82,6 +82,15 @@ func run(m *testing.M) (err error) {
 		}
 	}
 	return nil
+}
+
+// coverTmp keeps what is written to /tmp in memory. What is there stays in view, as that may be the checkout.
+func coverTmp() error {
+	const upper, work = "/var/lib/layers/tmp/upper", "/var/lib/layers/tmp/work"
+	if err := errors.Join(os.MkdirAll(upper, 0o755), os.MkdirAll(work, 0o755)); err != nil {
+		return err
+	}
+	return syscall.Mount("overlay", "/tmp", "overlay", 0, "lowerdir=/tmp,upperdir="+upper+",workdir="+work)
 }
 
 // A team has a queue of its own name, in which every pod takes one card.
