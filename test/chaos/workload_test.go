@@ -152,6 +152,7 @@ func (w *workload) submit(do func(func())) int64 {
 	name, members := fmt.Sprint("job-", w.created), pick(1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 4, 8)
 	memoryMiB, cards, cores := pick(1000, 2000, 2000, 4000, 4000, 5300, halfCard, 11000), int64(1), pick(0, 0, 10, 10, 25, 50)
 	options := []podOption{label(api.LabelQueue, leafQueues[w.sizes.IntN(len(leafQueues))]), limit(corev1.ResourceCPU, pick(0, 1, 1, 2))}
+	mayNeedRack := members > 1
 	switch w.sizes.IntN(40) {
 	case 0:
 		memoryMiB, cores = wholeCard, 100
@@ -172,11 +173,12 @@ func (w *workload) submit(do func(func())) int64 {
 			cores, options = 0, append(options, limit(corev1.ResourceCPU, 0), staged)
 		}
 	case 14, 15, 16:
-		options = append(options, label(api.LabelQueue, serving))
+		// Its limit on a model leaves too few cards of one rack for the largest gang, which would never start.
+		mayNeedRack, options = false, append(options, label(api.LabelQueue, serving))
 	}
 	options = append(options, limit(api.ResourceNumber, cards), limit(api.ResourceCores, cores))
 	options = append(options, w.isolation(members)...)
-	if members > 1 && w.sizes.IntN(3) == 0 {
+	if mayNeedRack && w.sizes.IntN(3) == 0 {
 		options = append(options, inOneRack)
 	}
 	pods := newPods(name, 1, memoryMiB, options...)
