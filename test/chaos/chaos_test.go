@@ -27,6 +27,9 @@ var (
 // podsPerRound is the most pods between two audits.
 const podsPerRound = 10000
 
+// mibPerBilledPod is the most heap that a pod may keep for the ten minutes that it stays in the bill's series after its end.
+const mibPerBilledPod = 1.0 / 1024
+
 // ownPlane is for a run that restarts the API server, or looks at all of its nodes.
 func ownPlane(t *testing.T) *controlplane.ControlPlane {
 	return controlplane.ForTest(t, controlplane.Options{APIServerFlags: []string{
@@ -55,12 +58,12 @@ func TestChaos(t *testing.T) {
 		r.audit()
 
 		now := r.footprint()
-		t.Logf("round %d: %d pods after %s; the leader, process %d, has %d goroutines, %.1f MiB of live heap and %.0f MiB resident",
-			round+1, r.created, time.Since(started).Round(time.Second), now.pid, now.goroutines, now.heapMiB, now.residentMiB)
+		t.Logf("round %d: %d pods after %s; the leader, process %d, has %d goroutines, %.1f MiB of live heap, %.0f MiB resident and %.0f pods in the bill",
+			round+1, r.created, time.Since(started).Round(time.Second), now.pid, now.goroutines, now.heapMiB, now.residentMiB, now.billed)
 		switch now.pid {
 		case warm.pid:
 			assert.LessOrEqual(t, now.goroutines, warm.goroutines+20, "goroutines grow")
-			assert.LessOrEqual(t, now.heapMiB, warm.heapMiB+4, "the heap grows")
+			assert.LessOrEqual(t, now.heapMiB, warm.heapMiB+4+max(now.billed-warm.billed, 0)*mibPerBilledPod, "the heap grows")
 		case last.pid:
 			// Its bounded caches are full only once it has led for a whole round.
 			warm = now
@@ -80,14 +83,16 @@ func TestChaos(t *testing.T) {
 
 // A footprint is the size of the leader in an empty cluster.
 type footprint struct {
-	pid, goroutines      int
-	heapMiB, residentMiB float64
+	pid, goroutines              int
+	heapMiB, residentMiB, billed float64
 }
 
 func (r *run) footprint() (f footprint) {
 	require.True(r.t, r.withLeader(func(leader, _ *replica) {
-		gauges := leader.gauges()
-		f = footprint{leader.PID(), int(gauges["go_goroutines"]), gauges["go_gc_heap_live_bytes"] / api.MiB, gauges["process_resident_memory_bytes"] / api.MiB}
+		heap, gauges := leader.heapBytes(), leader.gauges()
+		// Each pod's series holds a moment of the last few minutes, so their sum gives their number.
+		billed := gauges["kerf_pod_grant_start_timestamp_seconds"] / float64(time.Now().Unix())
+		f = footprint{leader.PID(), int(gauges["go_goroutines"]), heap / api.MiB, gauges["process_resident_memory_bytes"] / api.MiB, billed}
 	}))
 	require.Positive(r.t, f.goroutines)
 	require.Positive(r.t, f.heapMiB)

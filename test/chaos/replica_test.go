@@ -1,11 +1,14 @@
 package chaos
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/prometheus/common/expfmt"
@@ -29,10 +32,11 @@ const (
 type replica struct {
 	*controlplane.Process
 	*faultproxy.Proxy
-	site         *site
-	dir, metrics string
-	flags        []string
-	view         *faultproxy.Injection
+	site                *site
+	dir, metrics, pprof string
+	flags               []string
+	view                *faultproxy.Injection
+	scrapeTimeout       time.Duration
 }
 
 // newReplica does not start it, so that faults can be laid first.
@@ -40,14 +44,18 @@ func (s *site) newReplica(flags ...string) *replica {
 	proxy, err := faultproxy.Start(s.plane.Config)
 	require.NoError(s.t, err)
 	s.t.Cleanup(proxy.Stop)
-	port, err := controlplane.ReservePort()
-	require.NoError(s.t, err)
-	r := &replica{Proxy: proxy, site: s, dir: s.t.TempDir(), metrics: fmt.Sprint("127.0.0.1:", port)}
+	address := func() string {
+		port, err := controlplane.ReservePort()
+		require.NoError(s.t, err)
+		return fmt.Sprint("127.0.0.1:", port)
+	}
+	r := &replica{Proxy: proxy, site: s, dir: s.t.TempDir(), metrics: address(), pprof: address(), scrapeTimeout: 5 * time.Second}
 	r.show(labelSite + "=" + s.name)
 	kubeconfig := filepath.Join(r.dir, "kubeconfig")
 	require.NoError(s.t, controlplane.WriteKubeconfig(proxy.Config, kubeconfig))
 	r.flags = append([]string{
 		"--kubeconfig=" + kubeconfig, "--leader-elect-namespace=" + s.name, "--metrics-bind-address=" + r.metrics, "--health-probe-bind-address=0",
+		"--pprof-bind-address=" + r.pprof,
 	}, flags...)
 	s.t.Cleanup(func() {
 		if r.Process == nil {
@@ -119,7 +127,7 @@ func (r *replica) ended() bool {
 
 // gauges sums each gauge over its labels. It returns nil if the replica does not answer.
 func (r *replica) gauges() map[string]float64 {
-	response, err := (&http.Client{Timeout: 5 * time.Second}).Get("http://" + r.metrics + "/metrics")
+	response, err := (&http.Client{Timeout: r.scrapeTimeout}).Get("http://" + r.metrics + "/metrics")
 	if err != nil {
 		return nil
 	}
@@ -136,6 +144,21 @@ func (r *replica) gauges() map[string]float64 {
 		}
 	}
 	return sums
+}
+
+// heapBytes collects the garbage first. The gauge of the live heap may count a scrape that was under way.
+func (r *replica) heapBytes() (bytes float64) {
+	// What is in a sync.Pool outlasts one collection.
+	for range 2 {
+		response, err := (&http.Client{Timeout: patience}).Get("http://" + r.pprof + "/debug/pprof/heap?gc=1&debug=1")
+		require.NoError(r.site.t, err)
+		profile, err := io.ReadAll(response.Body)
+		require.NoError(r.site.t, errors.Join(err, response.Body.Close()))
+		_, rest, _ := strings.Cut(string(profile), "# HeapAlloc = ")
+		_, err = fmt.Sscan(rest, &bytes)
+		require.NoError(r.site.t, err)
+	}
+	return bytes
 }
 
 // statusWrites matches the writes to one pod's status, by which the scheduler fences a bind.

@@ -87,6 +87,8 @@ func newRun(t *testing.T, plane *controlplane.ControlPlane, seed uint64, nodes i
 	}
 	for i := range r.replicas {
 		r.replicas[i] = s.newReplica(slices.Concat(movingFlags(), []string{quickRepair, "--fair-share-half-life=5m"}, flags)...)
+		// A long run's scrape has the bill's series of some 50,000 pods.
+		r.replicas[i].scrapeTimeout = time.Minute
 		// Nothing here reads Events, and with no controller to expire them they would fill etcd.
 		r.replicas[i].Inject(faultproxy.Writes("events"), faultproxy.Swallow)
 		r.replicas[i].start()
