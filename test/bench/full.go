@@ -89,6 +89,9 @@ func (f fullCase) run(ctx context.Context, s settings) (string, error) {
 	if _, err := c.client.SchedulingV1().PriorityClasses().Create(ctx, class, metav1.CreateOptions{}); err != nil {
 		return "", err
 	}
+	if err := c.AwaitPriorityClass(ctx, class); err != nil {
+		return "", err
+	}
 	if err := c.fill(ctx, f.tenant); err != nil {
 		return "", err
 	}

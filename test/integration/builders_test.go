@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -121,7 +122,9 @@ func gang(name string, members int) podOption {
 
 // priority makes a PriorityClass, and returns the option that uses it.
 func (c *cluster) priority(name string, value int32) podOption {
-	c.create(&schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: name}, Value: value})
+	class := &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: name}, Value: value}
+	c.create(class)
+	require.NoError(c.t, plane.AwaitPriorityClass(c.t.Context(), class))
 	return func(pod *corev1.Pod) { pod.Spec.PriorityClassName = name }
 }
 

@@ -46,6 +46,7 @@ func TestAKnownWorkloadsBillIsRightAcrossAFailoverAndAMonitorsRestart(t *testing
 	urgent, err := n.client.SchedulingV1().PriorityClasses().Create(t.Context(),
 		&schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: n.name}, Value: 100}, metav1.CreateOptions{})
 	require.NoError(t, err)
+	require.NoError(t, plane.AwaitPriorityClass(t.Context(), urgent))
 
 	schedulerProgram, monitorProgram := program(t, "kerf-scheduler"), program(t, "kerf-monitor")
 	startScheduler := func() server {
