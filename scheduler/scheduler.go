@@ -22,7 +22,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
-	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/kerf-sh/kerf/allocator"
 	"github.com/kerf-sh/kerf/api/v1alpha1"
@@ -114,7 +113,7 @@ func checkResources(ctx context.Context, client kubernetes.Interface) (claimsSer
 // newManager returns a nil lock where there is no election.
 func newManager(config *rest.Config, options Options) (manager.Manager, *lease.Lock, error) {
 	settings := manager.Options{
-		Metrics: metricsserver.Options{BindAddress: options.metricsAddress}, HealthProbeBindAddress: options.probeAddress, PprofBindAddress: options.pprofAddress,
+		Metrics: metricsOptions(options.metricsAddress), HealthProbeBindAddress: options.probeAddress, PprofBindAddress: options.pprofAddress,
 	}
 	var lock *lease.Lock
 	if options.leaderElect {
