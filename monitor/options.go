@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
 
+	"github.com/kerf-sh/kerf/internal/commalist"
 	"github.com/kerf-sh/kerf/internal/compat"
 	"github.com/kerf-sh/kerf/internal/gpu/drivers"
 	"github.com/kerf-sh/kerf/internal/inspection"
@@ -47,12 +47,12 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	o.dialects.AddFlags(flags)
 }
 
-func (o *Options) nodes() []string { return strings.Split(o.nodeNames, ",") }
+func (o *Options) nodes() []string { return commalist.Split(o.nodeNames) }
 
 func (o *Options) check() error {
-	several := len(o.nodes()) > 1 || o.nodeNames == cluster.AllNodes
+	several := len(o.nodes()) > 1 || slices.Contains(o.nodes(), cluster.AllNodes)
 	switch {
-	case slices.Contains(o.nodes(), ""):
+	case len(o.nodes()) == 0:
 		return errors.New("no node is named: set --node-name or NODE_NAME")
 	case several && !o.simulate:
 		return errors.New("a monitor measures one node: --node-name may name several only with --simulate")
