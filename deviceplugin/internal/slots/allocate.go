@@ -110,7 +110,7 @@ func (s *Service) awaitAsker(ctx context.Context, slots int) (evidence, candidat
 // gather asks the kubelet first, so that the API server's answer is at least as new.
 func (s *Service) gather(ctx context.Context) (seen evidence, err error) {
 	if s.offer.Load() == nil {
-		return evidence{}, errors.New("the device plugin has not yet read its Node and its cards")
+		return evidence{}, errNoOffer
 	}
 	seen = evidence{life: s.Kubelet.Life(), record: s.Records.Get, recreatedSince: s.View.RecreatedSince}
 	if seen.listed, err = s.Kubelet.Pods(ctx); err != nil {

@@ -2,7 +2,6 @@ package slots
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -79,7 +78,7 @@ func (s *Service) acquire(ctx context.Context, record served.Record, request ins
 	held, offer := handover.Instances{Pod: record.PodUID, Container: record.Container}, s.offer.Load()
 	// A reboot may have renumbered the cards of the last run.
 	if offer == nil || !offer.Surveyed {
-		return held, handover.Plan{}, errors.New("the device plugin has not yet read its Node and its cards")
+		return held, handover.Plan{}, errNoOffer
 	}
 	for _, share := range record.Shares {
 		card, isMIG := offer.MIGCard(share.UUID)

@@ -4,6 +4,7 @@ package slots
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -22,6 +23,8 @@ import (
 	"github.com/kerf-sh/kerf/deviceplugin/internal/served"
 	"github.com/kerf-sh/kerf/internal/limiter"
 )
+
+var errNoOffer = errors.New("the device plugin has not yet read its Node and its cards")
 
 // A Service is the device plugin for slots.
 type Service struct {

@@ -1,4 +1,4 @@
-// Package cluster keeps the monitor's copy of its nodes and their pods.
+// Package cluster keeps the monitor's copy of its nodes and their pods, and writes their IdleReports.
 package cluster
 
 import (

@@ -12,15 +12,15 @@ import (
 
 const watchRetry = 30 * time.Second
 
-// A tally counts the driver's events by card.
-type tally struct {
+// An eventCounter counts the driver's events by card.
+type eventCounter struct {
 	mutex  sync.Mutex
 	byCard map[string]report.Events
 }
 
-func (t *tally) follow(ctx context.Context, driver gpu.Driver) {
+func (c *eventCounter) follow(ctx context.Context, driver gpu.Driver) {
 	for {
-		if err := driver.Watch(ctx, t.count); err != nil && ctx.Err() == nil {
+		if err := driver.Watch(ctx, c.count); err != nil && ctx.Err() == nil {
 			slog.Warn("Not counting XID and ECC errors", "cause", err, "retry", watchRetry)
 		}
 		select {
@@ -31,25 +31,25 @@ func (t *tally) follow(ctx context.Context, driver gpu.Driver) {
 	}
 }
 
-func (t *tally) count(event gpu.Event) {
+func (c *eventCounter) count(event gpu.Event) {
 	if event.UUID == "" {
 		slog.Warn("The driver reported an error without its card", "xid", event.XID)
 		return
 	}
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	events := t.byCard[event.UUID]
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	events := c.byCard[event.UUID]
 	if event.XID == 0 {
 		events.ECCErrors++
 	} else {
 		events.XIDs++
 		events.LastXID = event.XID
 	}
-	t.byCard[event.UUID] = events
+	c.byCard[event.UUID] = events
 }
 
-func (t *tally) of(uuid string) report.Events {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	return t.byCard[uuid]
+func (c *eventCounter) of(uuid string) report.Events {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.byCard[uuid]
 }

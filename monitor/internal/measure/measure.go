@@ -34,7 +34,7 @@ type Meter struct {
 	opening  call[gpu.Driver]
 	driver   gpu.Driver
 	samples  map[string]*call[sample]
-	events   tally
+	events   eventCounter
 	statuses map[limiter.Container]*call[limiter.Status]
 }
 
@@ -46,7 +46,7 @@ type sample struct {
 
 // New makes a meter. It does not touch the driver yet.
 func New(options Options) *Meter {
-	return &Meter{options: options, samples: map[string]*call[sample]{}, events: tally{byCard: map[string]report.Events{}}}
+	return &Meter{options: options, samples: map[string]*call[sample]{}, events: eventCounter{byCard: map[string]report.Events{}}}
 }
 
 // Measure fills in the node's use. The context also bounds the counting of XID errors, which goes on between calls.
