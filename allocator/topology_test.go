@@ -323,3 +323,20 @@ func TestTheRacksThatWorkFillsAreThoseThatGangsAskFor(t *testing.T) {
 	w.settle()
 	require.Equal(t, "bbb", w.racksOf(""))
 }
+
+func TestANodeMayGoWhileTheSearchAmongRacksIsSuspended(t *testing.T) {
+	w := newWorld(t, allocator.Config{})
+	// Each rack has the memory for 64 members, but cards for only 60.
+	for i := range 100 * 15 {
+		rack := fmt.Sprintf("r%02d", i/15)
+		w.SetNode(inRack(rack, node(fmt.Sprint(rack, "-", i%15), cards(4, 40)...)))
+	}
+	w.SetQueue(allocator.Queue{Name: "q", Nodes: []allocator.NodeRequirement{{Label: "rack", Values: []string{"other"}, Not: true}}})
+	w.createMany("m", 64, member(64, memory(30), queue("q"))...)
+	first := w.Schedule(64)
+	require.True(t, first.More)
+	require.Empty(t, first.Waits, "the search should be unfinished")
+	w.RemoveNode("r00-14")
+	w.settle()
+	w.requireWait("m-0", allocator.Unschedulable, "60 of 64 members fit")
+}

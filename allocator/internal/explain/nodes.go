@@ -47,9 +47,10 @@ func whyNoNode(l *ledger.Ledger, nodes []*ledger.Node, shape *ledger.Shape, reje
 }
 
 // nodesOf returns those that the member could have gone to.
+// A search that took several rounds may have noted the domain before some of its nodes were removed.
 func nodesOf(l *ledger.Ledger, misfit *plan.Misfit) []*ledger.Node {
 	if misfit.Domain != nil {
-		return misfit.Domain.Nodes
+		return slices.DeleteFunc(slices.Clone(misfit.Domain.Nodes), func(node *ledger.Node) bool { return !node.Present() })
 	}
 	return l.Nodes()
 }
