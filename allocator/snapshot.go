@@ -29,7 +29,7 @@ type Reservation struct {
 	// Kind is "room", "quota", "nomination", "members" for those that a group has yet to make, or "replacement" for a moved pod's.
 	Kind, Queue  string
 	Since, Until time.Time
-	// Nodes holds, by the ID of each pod, where its room is. It is empty but for room and a nomination.
+	// Nodes holds, by the ID of each pod, where its room is. It is empty unless Kind is "room" or "nomination".
 	Nodes map[string]string
 	// Kept names the nodes with room for pods that have yet to be made: a group's further members, or a replacement.
 	Kept []string `json:",omitempty"`

@@ -63,7 +63,7 @@ func (p *Place) instance() Instance { return Instance{p.Name, p.Start, p.Size} }
 func (p *Profile) load() Load { return Load{MemoryMiB: p.MemoryMiB, Cores: p.Cores, Slots: 1} }
 
 // A Layout is the places of a card in MIG mode, with the slices that are held.
-// It is no part of Load, as a fifth field would keep that out of registers, and slow every other card.
+// The slices are no part of Load, as a fifth field would keep a Load out of registers, and slow every other card.
 type Layout struct {
 	// places are by profile, smallest first, and then by start. byStart has the same, by start alone.
 	places, byStart []Place
@@ -119,10 +119,10 @@ func (l *Layout) apply(held Slices, until Horizon, sign int64) {
 	}
 }
 
-// Held returns the slices that are granted or reserved.
-func (l *Layout) Held(horizon Horizon) Slices { return l.held[horizon] }
+// Held returns the slices that are granted or reserved now.
+func (l *Layout) Held() Slices { return l.held[Now] }
 
-// Unavailable returns those that are held or closed.
+// Unavailable returns the slices that are held at a horizon, or closed.
 func (l *Layout) Unavailable(horizon Horizon) Slices { return l.held[horizon] | l.closed }
 
 // Spare counts the slices that are not unavailable now.

@@ -20,7 +20,7 @@ func (s Set) Without(i int) Set { return s &^ (1 << i) }
 // Has reports whether the card is in the set.
 func (s Set) Has(i int) bool { return s&(1<<i) != 0 }
 
-// Count returns how many cards are.
+// Count returns how many cards are in the set.
 func (s Set) Count() int { return bits.OnesCount64(uint64(s)) }
 
 // First returns the lowest position.
@@ -61,16 +61,15 @@ func (s Set) Split(same func(i, j int) bool) []Set {
 	return groups
 }
 
-// Subsets yields every way to add n of the cards in s to chosen, and reports whether it got to the end.
-func (s Set) Subsets(n int, chosen Set, yield func(Set) bool) bool {
+// Subsets visits every way to add n of the positions in s to chosen.
+func (s Set) Subsets(n int, chosen Set, visit func(Set)) {
 	if n == 0 {
-		return yield(chosen)
+		visit(chosen)
+		return
 	}
 	for rest := s; rest.Count() >= n; {
 		i := rest.First()
-		if rest = rest.Without(i); !rest.Subsets(n-1, chosen.With(i), yield) {
-			return false
-		}
+		rest = rest.Without(i)
+		rest.Subsets(n-1, chosen.With(i), visit)
 	}
-	return true
 }

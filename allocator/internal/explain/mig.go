@@ -32,7 +32,7 @@ func (s *instanceShortage) add(node *ledger.Node, card *device.Card, ask *device
 		switch s.covered = true; {
 		case place.Slices&layout.Unavailable(device.Now) == 0:
 			return true, ""
-		case place.Slices&layout.Held(device.Now) == 0:
+		case place.Slices&layout.Held() == 0:
 			reason = "has a place for it only on slices that are closed"
 		case reason == "" && !layout.Fixed() && layout.Spare() >= place.Size:
 			reason = fmt.Sprintf("has enough free slices, but not where a %s can be", place.Name)

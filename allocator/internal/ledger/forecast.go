@@ -48,7 +48,7 @@ func (l *Ledger) Learn() {
 	}
 }
 
-// makeForecast makes the forecast. It is put off until one is needed, so that other policies never pay for it.
+// makeForecast is put off until a forecast is needed, so that other policies never pay for it.
 func (l *Ledger) makeForecast() {
 	f := &l.forecast
 	f.mix, f.due = mixOf(l.history.shapes), false

@@ -32,7 +32,7 @@ type Ledger struct {
 	forecast          forecast
 	classes           map[string]*nodeClass
 	shapes            map[ShapeKey]*Shape
-	// key is scratch space for looking up either.
+	// key is scratch space for looking up a class or a shape.
 	key []byte
 	// passes counts the times that a ranking has rated every node.
 	passes  uint64

@@ -24,20 +24,20 @@ func (l *Ledger) classOf(node *Node) *nodeClass {
 	}
 	l.leaveClass(node)
 	l.key = node.appendState(l.key[:0])
-	t := l.classes[string(l.key)]
-	if t == nil {
-		t = &nodeClass{key: string(l.key)}
-		l.classes[t.key] = t
+	class := l.classes[string(l.key)]
+	if class == nil {
+		class = &nodeClass{key: string(l.key)}
+		l.classes[class.key] = class
 	}
-	t.nodes++
-	node.class, node.classified = t, true
-	return t
+	class.nodes++
+	node.class, node.classified = class, true
+	return class
 }
 
 func (l *Ledger) leaveClass(node *Node) {
-	if t := node.class; t != nil {
-		if t.nodes--; t.nodes == 0 {
-			delete(l.classes, t.key)
+	if class := node.class; class != nil {
+		if class.nodes--; class.nodes == 0 {
+			delete(l.classes, class.key)
 		}
 		node.class, node.classified = nil, false
 	}

@@ -36,7 +36,7 @@ func (numaFirst) narrow(f *fit) bool {
 	}
 	best, least, within := slices.Clone(f.Picks), f.cost(), f.Usable
 	for size := 1; size < len(domains) && int64(size)*perNUMANode <= least.Apart; size++ {
-		device.Set(1<<len(domains)-1).Subsets(size, 0, func(chosen device.Set) bool {
+		device.Set(1<<len(domains)-1).Subsets(size, 0, func(chosen device.Set) {
 			f.Usable = 0
 			for domain := range chosen.All() {
 				f.Usable |= domains[domain]
@@ -44,7 +44,6 @@ func (numaFirst) narrow(f *fit) bool {
 			if f.Run(f) && f.cost().Less(least) {
 				best, least, within = append(best[:0], f.Picks...), f.cost(), f.Usable
 			}
-			return true
 		})
 	}
 	// Picks do not say where on their cards instances are, so those are cut again.

@@ -9,7 +9,7 @@ type soonest struct{}
 func (soonest) cardCost(f *fit, i int, taken, share device.Load) device.Cost {
 	card := &f.node.Cards[i]
 	taken = taken.Plus(card.Taken[device.Now]).Plus(card.Taken[f.Horizon].Times(-1))
-	memory, cores := f.node.Cards[i].Left(taken, share)
+	memory, cores := card.Left(taken, share)
 	if card.Admits(taken, share) {
 		return device.Cost{Minor: memory - card.Capacity.MemoryMiB}
 	}

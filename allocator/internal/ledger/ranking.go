@@ -67,12 +67,12 @@ func (l *Ledger) rateAll(r *ranking, f *fit) (finished bool) {
 		case !shared:
 			cost, fits = f.run(node, device.EveryCard)
 		case !f.hopeless(node):
-			t := l.classOf(node)
-			if t.pass != l.passes {
-				t.pass = l.passes
-				t.cost, t.fits = f.choose(node, device.EveryCard)
+			class := l.classOf(node)
+			if class.pass != l.passes {
+				class.pass = l.passes
+				class.cost, class.fits = f.choose(node, device.EveryCard)
 			}
-			cost, fits = t.cost, t.fits && f.shape.Rejection(node) == ""
+			cost, fits = class.cost, class.fits && f.shape.Rejection(node) == ""
 		}
 		r.set(node.position, cost, fits)
 	}

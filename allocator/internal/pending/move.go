@@ -10,7 +10,7 @@ import (
 
 // surveys says when the lightly used nodes are looked at.
 type surveys struct {
-	// moveTimer only asks for a round.
+	// moveTimer wakes no job: it asks for the round of ReviewMovesAt.
 	moveTimer timer
 
 	light map[string]*LightNode

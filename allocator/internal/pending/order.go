@@ -16,7 +16,7 @@ type rank struct {
 	priority int32
 	// urgent jobs are half started, and put their queue before others.
 	urgent bool
-	// first and second are the job's standing and its group's dominant share, in the order that was asked for.
+	// first and second are the job's standing and its group's dominant share, or with Jobs.drfFirst the other way round.
 	first, second float64
 	// created and sequence are the head's, which settle nearly every tie without a look at it.
 	created  time.Time

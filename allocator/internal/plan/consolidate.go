@@ -48,7 +48,7 @@ func (s *Search) Consolidate() (Plan, *Blocker) {
 	c := s.consolidation
 	defer s.txn.Rollback(0)
 	s.txn.Lift(s.job.Reservation)
-	// Moves only rearrange what is free, so on a cluster that is really full this is all that they cost.
+	// Moves only rearrange what is free, so on a cluster that is really full the search ends at this test.
 	if c.search = s; !c.failed && timesOver(s.ledger.Free(s.ledger.Nodes(), device.Now), s.cluster.Cost(s.job)) >= 1 {
 		if !c.tryDomains(len(s.ledger.Nodes())) {
 			return Plan{}, unfinished

@@ -9,12 +9,12 @@ import (
 
 // Place finds the job a place now. It takes room that is reserved for others only if it may, and finds no other.
 func (s *Search) Place() (Plan, *Blocker) {
-	if len(s.yielding) > 0 && !s.job.Nominated() {
+	if len(s.outranked) > 0 && !s.job.Nominated() {
 		if plan, blocker := s.placeOver(nil, placingAround); blocker == nil || blocker.Kind == Unfinished {
 			return plan, blocker
 		}
 	}
-	return s.placeOver(s.yielding, placing)
+	return s.placeOver(s.outranked, placing)
 }
 
 // MayFit is a quick test of whether Place could succeed. It may err toward true.

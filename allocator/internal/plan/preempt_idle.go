@@ -43,7 +43,7 @@ func (p *preemption) planOnce() (Plan, *Blocker) {
 	if v.noIdleRoomIn != s.cluster.Generation {
 		v.noIdleRoom, v.noIdleRoomIn = emptied(v.noIdleRoom), s.cluster.Generation
 	}
-	room, shared := s.roomKey(s.yielding)
+	room, shared := s.roomKey(s.outranked)
 	key := idleRoomKey{room, s.job.Patience().Timeout}
 	if shared && v.noIdleRoom[key] {
 		return Plan{}, &p.blocker

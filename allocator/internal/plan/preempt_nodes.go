@@ -11,8 +11,8 @@ import (
 	"github.com/kerf-sh/kerf/allocator/internal/state"
 )
 
-// A member's node is chosen from at most maxCandidates where eviction would work. It is from minCandidates
-// if Rules apply, which make each far costlier, and no fewer for each class of a gang that has many.
+// A member's node is chosen from at most maxCandidates where eviction would work. A gang's classes divide those,
+// down to minCandidates each. Only minCandidates are compared if Rules apply, which make each far costlier.
 const maxCandidates, minCandidates = 100, 10
 
 // A candidate is a node where evictions would let a pod in.

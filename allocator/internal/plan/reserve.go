@@ -9,18 +9,18 @@ import (
 	"github.com/kerf-sh/kerf/allocator/internal/state"
 )
 
-// findYielding lists those for room first, in the cluster's order, as roomKey expects.
-func (s *Search) findYielding() {
+// findOutranked lists the reservations for room first, in the cluster's order, as roomKey expects.
+func (s *Search) findOutranked() {
 	c, lead := s.cluster, s.job.Lead
 	for _, list := range [...][]*state.Reservation{c.RoomReservations(), c.QuotaReservations(lead.Queue), c.NominationsBelow(lead.Priority), c.MemberReservations()} {
 		s.ledger.Budget.Spend(len(list))
 		for _, r := range list {
 			if r.Job != s.job && s.outranks(r) {
-				s.yielding = append(s.yielding, r)
+				s.outranked = append(s.outranked, r)
 			}
 		}
 	}
-	s.yielding = append(s.yielding, c.KeptEmpty()...)
+	s.outranked = append(s.outranked, c.KeptEmpty()...)
 }
 
 // outranks reports whether the job may take what is reserved for another.
@@ -56,7 +56,7 @@ func (s *Search) mayReclaimFrom(r *state.Reservation) bool {
 }
 
 func (s *Search) boundBy(r *state.Reservation) bool {
-	return r.Job != s.job && !slices.Contains(s.yielding, r)
+	return r.Job != s.job && !slices.Contains(s.outranked, r)
 }
 
 // competes reports whether another job's reservation is on nodes that this one could use.

@@ -31,7 +31,7 @@ type Planner struct {
 	WithinBudgets, MovesWithinBudgets func([]*state.Pod) bool
 	// Quotas may be nil.
 	Quotas state.Quotas
-	// ReclaimPatience is not above zero for none.
+	// ReclaimPatience is zero or less to reclaim at once, whatever work is lost.
 	ReclaimPatience time.Duration
 	Moves           MoveConfig
 
@@ -63,8 +63,8 @@ type Search struct {
 	memory  *Memory
 	// budget is the steps that it may take, and start the ledger's count of them when it began.
 	budget, start int64
-	// yielding holds the others' reservations that do not bind the job.
-	yielding []*state.Reservation
+	// outranked holds the others' reservations that do not bind the job.
+	outranked []*state.Reservation
 	// confinements are for the labels that the group requires, and preferred is the one that it prefers.
 	confinements []Confinement
 	preferred    string
@@ -125,7 +125,7 @@ const Unbounded = 0
 func (p *Planner) Begin(j *state.Job, memory *Memory, budget int64) *Search {
 	c, s := p.Cluster, &p.search
 	c.Prepare(j)
-	*s = Search{planner: p, cluster: c, ledger: c.Ledger, txn: c.Txn(), job: j, memory: memory, yielding: s.yielding[:0]}
+	*s = Search{planner: p, cluster: c, ledger: c.Ledger, txn: c.Txn(), job: j, memory: memory, outranked: s.outranked[:0]}
 	s.version, s.generation = j.Version, c.Generation
 	if earlier := memory.unfinished; earlier != nil {
 		if earlier.version >= j.SearchableSince {
@@ -142,7 +142,7 @@ func (p *Planner) Begin(j *state.Job, memory *Memory, budget int64) *Search {
 	} else if memory.signedIn != j.Version || memory.signature.topology != label {
 		memory.signature, memory.signedIn = sign(j, label), j.Version
 	}
-	s.findYielding()
+	s.findOutranked()
 	s.start = s.ledger.Budget.Spent()
 	s.ledger.Budget.Allow(s.budget)
 	return s
@@ -223,7 +223,7 @@ func (s *Search) resume(a attempt) {
 // lift takes away the reservations that do not bind the job.
 func (s *Search) lift() {
 	s.txn.Lift(s.job.Reservation)
-	s.txn.Lift(s.yielding...)
+	s.txn.Lift(s.outranked...)
 }
 
 // Inspect calls look with the cluster as it was when the blocker was met. reject says what keeps the member

@@ -23,13 +23,17 @@ func (c *Cluster) countCards(p *Pod, sign int) {
 	p.Queue.AddCards(p.Cards, p.usage, sign)
 }
 
+func (c *Cluster) cardsClaimedBy(r *Reservation) (cards ledger.ByModel) {
+	for i := range r.claims {
+		cards = cards.Plus(c.CardsOf(r.Queue, &r.claims[i]))
+	}
+	return cards
+}
+
 // chargeCards leaves a reservation of quota the models that it began with, as it has no claims to tell them by.
 func (c *Cluster) chargeCards(r *Reservation, sign int) {
 	if sign > 0 && r.Kind != ForQuota {
-		r.Cards = nil
-		for i := range r.claims {
-			r.Cards = r.Cards.Plus(c.CardsOf(r.Queue, &r.claims[i]))
-		}
+		r.Cards = c.cardsClaimedBy(r)
 	}
 	r.Queue.AddCards(r.Cards, r.usage, sign)
 }

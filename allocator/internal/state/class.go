@@ -82,11 +82,16 @@ func (c *Cluster) CostOf(class *Class) ledger.Totals {
 	return class.cost
 }
 
-func (c *Cluster) joinClass(p *Pod, alone bool) {
-	key := classKey{p.Queue, p.Group, p.TaskGroup, p.Spec.Namespace, c.Ledger.Policy(p.Spec.Policy), p.Priority, p.Spec.Eviction, p.Shape.Key, nil}
-	if key.Policy == nil {
-		key.Policy = c.policy
+// policyOf returns the card policy that the pod names, or else the cluster's.
+func (c *Cluster) policyOf(p *Pod) ledger.Policy {
+	if own := c.Ledger.Policy(p.Spec.Policy); own != nil {
+		return own
 	}
+	return c.policy
+}
+
+func (c *Cluster) joinClass(p *Pod, alone bool) {
+	key := classKey{p.Queue, p.Group, p.TaskGroup, p.Spec.Namespace, c.policyOf(p), p.Priority, p.Spec.Eviction, p.Shape.Key, nil}
 	if p.Group != nil && p.Group.Spec.Eviction != nil {
 		key.Eviction = *p.Group.Spec.Eviction
 	}

@@ -51,7 +51,8 @@ type Cluster struct {
 	reservations
 	victimIndex
 	moves
-	// departures holds, for each node and each queue with a limit, the value of Inputs when a pod last left it.
+	// nodeDepartures and queueDepartures hold, for each node and each queue with a limit, the value of Inputs
+	// when a pod last left it. lastDeparture is that value for any node.
 	nodeDepartures  map[string]uint64
 	queueDepartures map[*quota.Queue]uint64
 	lastDeparture   uint64

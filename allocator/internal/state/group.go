@@ -271,7 +271,7 @@ func (g *Group) Shortfall() (all, forRoles int) {
 	return max(g.Minimum-g.Present(), forRoles), forRoles
 }
 
-// hasSpare reports whether the class has more pods than could go toward the group's minimum, and than the one that made it.
+// hasSpare reports whether the class has several pods, and more than could go toward the group's minimum.
 func (g *Group) hasSpare(class *Class) bool {
 	all, forRoles := g.Shortfall()
 	t := class.TaskGroup

@@ -53,7 +53,7 @@ func (c *Cluster) nodesBefore(first map[string]int, rest []*ledger.Node) []*ledg
 	c.Ledger.Budget.Spend(2*len(first) + len(rest)/4)
 	nodes := make([]*ledger.Node, 0, len(first)+len(rest))
 	for name := range first {
-		if node := c.Ledger.Node(name); node != nil && node.Present() {
+		if node := c.Ledger.Node(name); node != nil {
 			nodes = append(nodes, node)
 		}
 	}

@@ -28,7 +28,7 @@ type Job struct {
 	BlockedAt uint64
 	// DisplacedAt is its value when another job last took the place of the reservation.
 	DisplacedAt uint64
-	// OwedSince is since when it has been owed room, or zero if it has been so in every turn of the job.
+	// OwedSince is since when the job has been owed room, or zero if it has been so in every turn. See SetOwed.
 	OwedSince time.Time
 	Told      Told
 	// NoMoves is what its explanation says of pods that could not be moved for it.
@@ -39,7 +39,7 @@ type Job struct {
 	changed, prepared bool
 	// placeholders are the last of Classes.
 	placeholders []*Class
-	// notOwed says that it was not in the last.
+	// notOwed says that the job was not owed room in its last turn.
 	notOwed bool
 	// class and member back Classes and Members in a job of one pod.
 	class  [1]*Class

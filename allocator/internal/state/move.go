@@ -184,11 +184,8 @@ func (c *Cluster) ShapeOfReplacement(p *Pod) *ledger.Shape {
 // giveJob makes j the job of a pod that does not exist, in a class that the cluster does not list.
 func (c *Cluster) giveJob(j *Job, p *Pod) {
 	p.Class = &Class{Pods: []*Pod{p}, job: j, classKey: classKey{
-		Queue: p.Queue, Group: p.Group, TaskGroup: p.TaskGroup, Namespace: p.Spec.Namespace, Priority: p.Priority, Policy: c.Ledger.Policy(p.Spec.Policy), only: p,
+		Queue: p.Queue, Group: p.Group, TaskGroup: p.TaskGroup, Namespace: p.Spec.Namespace, Priority: p.Priority, Policy: c.policyOf(p), only: p,
 	}}
-	if p.Class.Policy == nil {
-		p.Class.Policy = c.policy
-	}
 	*j = Job{Lead: p.Class}
 	c.Prepare(j)
 }

@@ -27,7 +27,8 @@ func (p Phase) onNode() bool { return p == Placed || p == Leaving }
 // A Pod is a PodSpec with its place in the cluster.
 type Pod struct {
 	Phase Phase
-	// Placeholder says that it is no pod, and stands for part of its group's MinResources. Its Spec has only a Demand.
+	// Placeholder says that it is no pod. It stands for part of its group's MinResources, and then its Spec has only a Demand,
+	// or holds the room of a moved pod's replacement.
 	Placeholder bool
 	// exempt says that no job may evict it.
 	exempt bool

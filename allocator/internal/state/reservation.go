@@ -26,7 +26,8 @@ const (
 	ForReplacement
 )
 
-// keptCores is what is reserved, where pods have been evicted, with a share of no cores. That is refused once all of its card's are granted.
+// keptCores is reserved with a share of no cores, where pods have been evicted for it. Such a share is refused
+// once all of its card's cores are granted.
 const keptCores = 1
 
 // A Reservation keeps something for a waiting job. It is charged on top of the pods that are still there,
@@ -161,9 +162,8 @@ func (c *Cluster) Reserve(j *Job, kind ReservationKind, assignments []Assignment
 func (c *Cluster) keepOnlyQuota(r *Reservation) {
 	if old := r.Job.Reservation; old != nil && len(r.claims) == 0 {
 		r.Cards = old.Cards
-	}
-	for i := range r.claims {
-		r.Cards = r.Cards.Plus(c.CardsOf(r.Queue, &r.claims[i]))
+	} else {
+		r.Cards = c.cardsClaimedBy(r)
 	}
 	r.Assignments, r.claims, r.Cost, r.topLimit = nil, nil, c.Cost(r.Job), r.Queue.TopLimit()
 }

@@ -167,7 +167,7 @@ func (g *Group) anyPlaced(matches func(*Pod) bool) bool {
 	return false
 }
 
-// reviewRun stops counting the members that have succeeded, once none runs and something else than made them has made new ones.
+// reviewRun stops counting the members that have succeeded, once none is placed and a waiting member is of another PodSpec.Run.
 func (c *Cluster) reviewRun(g *Group) {
 	if g.Placed > 0 {
 		return

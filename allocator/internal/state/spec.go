@@ -38,7 +38,7 @@ type PodSpec struct {
 	MinMember int
 	// Topology is its group's, unless that is set with one.
 	Topology Topology
-	// MinResources is so too, or nil.
+	// MinResources is likewise its group's, and may be nil.
 	MinResources *Resources `json:",omitempty"`
 	// Affinity holds, parted by commas, the node labels by which Rules require the pod to join others like itself.
 	// A gang whose members agree on one is searched for domain by domain, since the first member's place decides for all.
@@ -74,7 +74,7 @@ type PodSpec struct {
 	Object any
 }
 
-// An EvictionRight says whom a pod may evict, unless its group's Patience says otherwise.
+// An EvictionRight says whom a pod may evict, unless its group's Eviction is set.
 type EvictionRight uint8
 
 // Each right includes those before it.
