@@ -5,10 +5,10 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/kerf-sh/kerf/allocator"
 	"github.com/kerf-sh/kerf/internal/translate"
+	"github.com/kerf-sh/kerf/scheduler/internal/writer"
 )
 
 // benchAfter is the number of failed binds after which a pod on its own lets others have the room.
@@ -39,7 +39,7 @@ func (l *Loop) unbind(e *entry) {
 	if e.failures++; e.failures < benchAfter || e.digest.Allocation.Group != "" {
 		return
 	}
-	e.benched, e.forbidden = true, apierrors.IsForbidden(*failure) || apierrors.IsInvalid(*failure) || apierrors.IsBadRequest(*failure)
+	e.benched, e.forbidden = true, writer.Refused(*failure)
 	l.allocator.RemovePod(string(e.digest.UID))
 	l.explain(e, corev1.PodReasonSchedulerError, "binding failed: "+(*failure).Error())
 	l.inbox.doAfter(doubled(time.Second, e.failures-benchAfter, time.Minute), func() {

@@ -89,7 +89,7 @@ func (w *Writer) handle(ctx context.Context, key string) {
 	bounded, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	err := write(bounded)
-	hopeless := (apierrors.IsForbidden(err) || apierrors.IsInvalid(err)) && w.queue.NumRequeues(key) >= giveUpAfter
+	hopeless := Refused(err) && w.queue.NumRequeues(key) >= giveUpAfter
 	if err == nil || hopeless || ctx.Err() != nil {
 		w.queue.Forget(key)
 		return
@@ -103,6 +103,12 @@ func (w *Writer) handle(ctx context.Context, key string) {
 	}
 	w.mu.Unlock()
 	w.queue.AddRateLimited(key)
+}
+
+// Refused reports whether the API server has rejected a request outright, so that a retry is likely to fail too.
+// An admission webhook's denial is a bad request, unless the webhook gives another code.
+func Refused(err error) bool {
+	return apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
 }
 
 func (w *Writer) take(key string) Write {
