@@ -97,8 +97,16 @@ func (k Kind) check() error {
 		return errors.New("it needs group, kind, resource and parts")
 	}
 	paths := slices.Clone(k.FirstAloneIf)
+	if k.Gangs != "" {
+		paths = append(paths, k.Gangs)
+	}
 	for _, part := range k.Parts {
 		paths = slices.Concat(paths, []string{part.At}, part.Template, part.Count, part.AtMost, part.If, part.Unless, part.LaterIf)
+		for _, request := range part.Requests {
+			if paths = append(paths, request.Amount...); strings.HasPrefix(request.Name, ".") {
+				paths = append(paths, request.Name)
+			}
+		}
 	}
 	for _, path := range paths {
 		path, _ = splitCondition(path)

@@ -124,6 +124,10 @@ func TestABadKindIsRefusedByName(t *testing.T) {
 		"[{group: g, kind: K, resource: ks, parts: [{at: spec}]}]":      `"spec" is not a path`,
 		"[{group: g, kind: K, resource: ks, parts: [{at: '.spec[x'}]}]": "is not a path",
 		"[{group: g, kind: K, resource: ks, parts: [{path: .spec}]}]":   `unknown field "path"`,
+
+		"[{group: g, kind: K, resource: ks, gangs: spec.replicas, parts: [{at: .spec}]}]":                      `"spec.replicas" is not a path`,
+		"[{group: g, kind: K, resource: ks, parts: [{at: .spec, requests: [{name: cpu, amount: [cores]}]}]}]":  `"cores" is not a path`,
+		"[{group: g, kind: K, resource: ks, parts: [{at: .spec, requests: [{name: '.gpu[', amount: [.n]}]}]}]": `".gpu[" is not a path`,
 	} {
 		assert.ErrorContains(t, new(workloads.Table).Add([]byte(text)), want)
 	}
