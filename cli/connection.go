@@ -87,12 +87,12 @@ func (c *connection) read(cmd *cobra.Command) (*cluster.Client, *cluster.Snapsho
 	if err != nil {
 		return nil, nil, err
 	}
-	printNotes(cmd, snapshot)
+	printNotes(cmd, snapshot.Notes())
 	return client, snapshot, nil
 }
 
-func printNotes(cmd *cobra.Command, snapshot *cluster.Snapshot) {
-	for _, note := range snapshot.Notes() {
+func printNotes(cmd *cobra.Command, notes []string) {
+	for _, note := range notes {
 		cmd.PrintErrln("Note:", output.Printable(note))
 	}
 }

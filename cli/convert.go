@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -55,9 +54,9 @@ func readManifests(input io.Reader, names []string) (files []convert.File, err e
 		file := convert.File{Name: name}
 		if name == "-" {
 			file.Name = "standard input"
-			file.Text, err = readBounded(input)
+			file.Text, err = readBounded(name, input)
 		} else {
-			file.Text, err = readFileBounded(name)
+			file.Text, err = readFile(name, readBounded)
 		}
 		if err != nil {
 			return nil, err
@@ -68,17 +67,8 @@ func readManifests(input io.Reader, names []string) (files []convert.File, err e
 }
 
 // readBounded reads just enough for convert.Files to refuse what is too large.
-func readBounded(from io.Reader) ([]byte, error) {
+func readBounded(_ string, from io.Reader) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(from, convert.MaxBytes+1))
-}
-
-func readFileBounded(name string) ([]byte, error) {
-	file, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return readBounded(file)
 }
 
 func reportNotes(out io.Writer, notes []convert.Note) (err error) {

@@ -72,7 +72,7 @@ func (o *dashboardOptions) source(ctx context.Context, cmd *cobra.Command, clien
 	if err != nil {
 		return source, err
 	}
-	printNotes(cmd, watch.Snapshot())
+	printNotes(cmd, watch.Snapshot().Notes())
 	source.Snapshot, source.Explain = watch.Snapshot, explainWith(client)
 	return source, nil
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -19,12 +18,7 @@ The leader serves a dump at /dump on its --dump-port. No cluster is needed.`,
 		Example: "  curl -fsS localhost:8082/dump -o dump.jsonl\n  kerf simulate dump dump.jsonl",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, names []string) error {
-			file, err := os.Open(names[0])
-			if err != nil {
-				return err
-			}
-			defer file.Close()
-			state, err := dump.Read(names[0], file)
+			state, err := readFile(names[0], dump.Read)
 			if err != nil {
 				return err
 			}

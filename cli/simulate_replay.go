@@ -49,7 +49,7 @@ JOBS.csv has the columns timestamp,duration,num_gpus,cluster, and may have prior
 	flags.StringVar(&jobs, "jobs", "", "CSV `file` of jobs")
 	flags.StringVar(&from, "from", "", "leave out the jobs before this `date`, such as 2017-10-09")
 	flags.IntVar(&options.Days, "days", 0, "end after so many days; 0 ends with the last submission")
-	flags.BoolVar(&options.Reclaimable, "reclaimable", true, "whether the tenants' queues are")
+	flags.BoolVar(&options.Reclaimable, "reclaimable", true, "whether the tenants' queues are reclaimable")
 	flags.DurationVar(&options.ReclaimPatience, "reclaim-patience", allocator.DefaultReclaimPatience, "as the scheduler's flag")
 	flags.DurationVar(&options.FairShareHalfLife, "fair-share-half-life", 0, "as the scheduler's flag")
 	flags.IntVar(&options.RackNodes, "rack-nodes", 0, "put so many nodes in each rack, in the order of their file")

@@ -11,7 +11,7 @@ import (
 	"github.com/kerf-sh/kerf/cli/internal/top"
 )
 
-// A table is what a `kerf top` command prints.
+// A table is a result of `kerf top` or `kerf simulate`, which can print itself as text.
 type table interface{ Describe(*output.Text) }
 
 type topCommand struct {

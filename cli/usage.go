@@ -81,9 +81,7 @@ func (u *usageCommand) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	for _, note := range notes {
-		cmd.PrintErrln("Note:", output.Printable(note))
-	}
+	printNotes(cmd, notes)
 	if u.format == "csv" {
 		return report.WriteCSV(cmd.OutOrStdout())
 	}

@@ -62,7 +62,7 @@ func (s *Snapshot) missing(namespace string, parts []Part) (messages []string) {
 	return messages
 }
 
-// Notes returns the messages of the gaps, of which several in a row may have the same.
+// Notes returns the messages of the gaps. One that several gaps in a row share is given once.
 func (s *Snapshot) Notes() []string {
 	notes := []string{}
 	for _, gap := range s.Gaps {

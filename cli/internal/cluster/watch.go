@@ -17,8 +17,8 @@ const (
 	shortestRound = 2 * time.Second
 	// pausePerNode holds the load on the API server's proxy to 50 requests a second, however large the cluster.
 	pausePerNode = 20 * time.Millisecond
-	// patience is how long a snapshot waits for the round that it has set off.
-	patience = time.Second
+	// roundWait is how long a snapshot waits for the round that it has set off.
+	roundWait = time.Second
 	// staleAfter is how long past its due time a round is still shown. It is more than any round takes.
 	staleAfter = 2 * measureTimeout
 )
@@ -27,7 +27,7 @@ const (
 type Watch struct {
 	client *Client
 	feeds  []*feed
-	pulse  pulse
+	health healthCheck
 	// looked wakes the measuring: while nobody takes snapshots, no monitor is asked.
 	looked chan struct{}
 	last   atomic.Pointer[round]
@@ -54,7 +54,7 @@ func (c *Client) Watch(ctx context.Context) (*Watch, error) {
 	if err := c.Ping(ctx); err != nil {
 		return nil, err
 	}
-	w := &Watch{client: c, looked: make(chan struct{}), pulse: pulse{ping: func() error { return c.Ping(ctx) }}}
+	w := &Watch{client: c, looked: make(chan struct{}), health: healthCheck{ping: func() error { return c.Ping(ctx) }}}
 	for _, source := range append(c.sources(ctx), c.evictions(ctx)) {
 		feed, err := startFeed(ctx, source)
 		if err != nil {
@@ -128,12 +128,12 @@ func (w *Watch) Snapshot() *Snapshot {
 	case w.looked <- struct{}{}:
 		select {
 		case <-last.replaced:
-		case <-time.After(patience):
+		case <-time.After(roundWait):
 		}
 	default:
 	}
 	snapshot, last := w.objects(), w.last.Load()
-	if snapshot.Gaps = append(snapshot.Gaps, w.pulse.gaps()...); time.Since(last.due) > staleAfter {
+	if snapshot.Gaps = append(snapshot.Gaps, w.health.gaps()...); time.Since(last.due) > staleAfter {
 		snapshot.Gaps = append(snapshot.Gaps, Gap{Part: Usage, Message: "real use is still being read"})
 	} else {
 		snapshot.Usage, snapshot.Gaps = last.usage, append(snapshot.Gaps, last.gaps...)

@@ -16,7 +16,7 @@ func roundOf(node string) *round {
 
 func TestUseFromBeforeABreakIsNotShownAsLive(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		w := &Watch{client: &Client{}, looked: make(chan struct{}), pulse: pulse{ping: func() error { return nil }}}
+		w := &Watch{client: &Client{}, looked: make(chan struct{}), health: healthCheck{ping: func() error { return nil }}}
 		answerAfter := func(delay time.Duration, node string) {
 			<-w.looked
 			time.Sleep(delay)
@@ -24,16 +24,16 @@ func TestUseFromBeforeABreakIsNotShownAsLive(t *testing.T) {
 		}
 		w.last.Store(roundOf("old"))
 
-		go answerAfter(patience/2, "quick")
+		go answerAfter(roundWait/2, "quick")
 		time.Sleep(time.Hour)
 		assert.Contains(t, w.Snapshot().Usage, "quick")
 
-		go answerAfter(2*patience, "slow")
+		go answerAfter(2*roundWait, "slow")
 		time.Sleep(time.Hour)
 		snapshot := w.Snapshot()
 		assert.Empty(t, snapshot.Usage)
 		assert.True(t, snapshot.Lacks(Usage))
-		time.Sleep(2 * patience)
+		time.Sleep(2 * roundWait)
 		assert.Contains(t, w.Snapshot().Usage, "slow")
 	})
 }
@@ -41,7 +41,7 @@ func TestUseFromBeforeABreakIsNotShownAsLive(t *testing.T) {
 func TestAServerThatHangsIsReportedLongBeforeItsPingTimesOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		hung := make(chan struct{})
-		p := pulse{ping: func() error { <-hung; return nil }}
+		p := healthCheck{ping: func() error { <-hung; return nil }}
 		assert.Empty(t, p.gaps())
 		time.Sleep(5 * time.Second)
 		assert.Equal(t, []Gap{{Part: Freshness, Message: "the cluster is not answering; this is its last known state"}}, p.gaps())

@@ -46,7 +46,7 @@ type version struct {
 
 func newFeed(view func() overview.View) feed {
 	var versions []*version
-	return feed{resting(func() versionList {
+	return feed{throttled(func() versionList {
 		text, err := json.Marshal(view())
 		if err != nil {
 			return versionList{err: err}

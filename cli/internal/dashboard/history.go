@@ -48,7 +48,7 @@ func (s scope) serveHistory(w http.ResponseWriter, r *http.Request) {
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), historyTimeout)
 	defer cancel()
-	course, err := s.source.Prometheus.Course(ctx, subject, time.Duration(hours)*time.Hour, time.Now())
+	series, err := s.source.Prometheus.TimeSeries(ctx, subject, time.Duration(hours)*time.Hour, time.Now())
 	if err != nil {
 		if s.tenant != "" {
 			err = errors.New("the dashboard cannot query its Prometheus") // The cause may name anything.
@@ -56,7 +56,7 @@ func (s scope) serveHistory(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadGateway)
 		return
 	}
-	writeJSON(w, course)
+	writeJSON(w, series)
 }
 
 func withDescendants(snapshot *cluster.Snapshot, queue string) []string {

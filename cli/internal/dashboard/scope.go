@@ -26,7 +26,7 @@ type scope struct {
 }
 
 func wholeScope(source Source) scope {
-	return scope{source: source, whole: resting(func() picture {
+	return scope{source: source, whole: throttled(func() picture {
 		snapshot := source.Snapshot()
 		return picture{snapshot, overview.ViewOf(snapshot)}
 	})}

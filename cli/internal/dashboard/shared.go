@@ -25,7 +25,7 @@ const (
 	mostOffered = 50
 )
 
-// A Reviewer is an access.Reviewer.
+// A Reviewer tells who bears a token, and whose pods they may list. access.Reviewer asks Kubernetes.
 type Reviewer interface {
 	Identify(token string) (*access.User, error)
 	MayListPods(user *access.User, namespace string) (bool, error)

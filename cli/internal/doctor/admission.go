@@ -35,23 +35,23 @@ func (e *examination) tryPod(ctx context.Context, meta metav1.ObjectMeta) (*core
 	return e.client.Kube.CoreV1().Pods(e.client.Namespace).Create(ctx, pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 }
 
-func (e *examination) probeLacksRuntimeClass() bool {
-	return apierrors.IsForbidden(e.probeErr) && strings.Contains(e.probeErr.Error(), "pod rejected: RuntimeClass")
+func (e *examination) trialLacksRuntimeClass() bool {
+	return apierrors.IsForbidden(e.trialErr) && strings.Contains(e.trialErr.Error(), "pod rejected: RuntimeClass")
 }
 
 func (e *examination) checkWebhook(context.Context) string {
-	trial := fmt.Sprintf("a trial pod (a dry run in namespace %s)", e.client.Namespace)
+	subject := fmt.Sprintf("a trial pod (a dry run in namespace %s)", e.client.Namespace)
 	switch {
-	case e.probeLacksRuntimeClass():
+	case e.trialLacksRuntimeClass():
 		return "it answers, and names a runtime class"
-	case apierrors.IsInternalError(e.probeErr):
-		e.record(Problem, trial+" failed, as any pod that asks for a card would: "+cluster.Cause(e.probeErr),
+	case apierrors.IsInternalError(e.trialErr):
+		e.record(Problem, subject+" failed, as any pod that asks for a card would: "+cluster.Cause(e.trialErr),
 			"The scheduler serves Kerf's webhook: see "+e.logsOf(scheduler)+", and let the API server reach its port 9443.")
-	case e.probeErr != nil:
-		e.record(Skipped, trial+" was not accepted: "+cluster.Cause(e.probeErr), "Name a namespace where you may create pods, with -n.")
-	case e.probe.Spec.SchedulerName != api.SchedulerName:
-		e.record(Problem, trial+" that asks for "+string(api.ResourceMemory)+" was not handed to Kerf",
+	case e.trialErr != nil:
+		e.record(Skipped, subject+" was not accepted: "+cluster.Cause(e.trialErr), "Name a namespace where you may create pods, with -n.")
+	case e.trial.Spec.SchedulerName != api.SchedulerName:
+		e.record(Problem, subject+" that asks for "+string(api.ResourceMemory)+" was not handed to Kerf",
 			"Set the chart value admission.enabled to true, or try another namespace with -n if this one is exempt.")
 	}
-	return trial + " was rewritten and handed to Kerf"
+	return subject + " was rewritten and handed to Kerf"
 }

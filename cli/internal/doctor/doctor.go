@@ -20,9 +20,9 @@ type examination struct {
 	client   *cluster.Client
 	snapshot *cluster.Snapshot
 	overview *overview.Overview
-	// probe is what the API server made of a trial pod, and probeErr why it made nothing.
-	probe    *corev1.Pod
-	probeErr error
+	// trial is what the API server made of the pod that tryPod sent, and trialErr why it made nothing.
+	trial    *corev1.Pod
+	trialErr error
 	workloads
 
 	check    string
@@ -65,7 +65,7 @@ func checks() []check {
 // Examine runs every check that the snapshot and the user's permissions allow.
 func Examine(ctx context.Context, client *cluster.Client, snapshot *cluster.Snapshot) Report {
 	e := &examination{client: client, snapshot: snapshot, overview: overview.Of(snapshot)}
-	e.probe, e.probeErr = e.tryPod(ctx, metav1.ObjectMeta{})
+	e.trial, e.trialErr = e.tryPod(ctx, metav1.ObjectMeta{})
 	e.readWorkloads(ctx)
 	for _, check := range checks() {
 		e.check = check.name

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kerf-sh/kerf/cli/internal/cluster"
@@ -29,7 +28,6 @@ func (e *examination) checkOperator(ctx context.Context) string {
 		return well
 	}
 	switch enabled, err := e.operatorPluginEnabled(ctx); {
-	case apierrors.IsNotFound(err):
 	case err != nil:
 		e.warnUnread("the GPU Operator's ClusterPolicies", err)
 	case enabled:
@@ -43,6 +41,6 @@ func (e *examination) operatorPluginEnabled(ctx context.Context) (bool, error) {
 	type policy struct {
 		Spec struct{ DevicePlugin struct{ Enabled *bool } }
 	}
-	policies, err := cluster.List[policy](ctx, e.client, "/apis/nvidia.com/v1", metav1.NamespaceAll, "clusterpolicies", metav1.ListOptions{})
+	policies, err := listOf[policy](ctx, e, "/apis/nvidia.com/v1", "clusterpolicies", metav1.ListOptions{})
 	return slices.ContainsFunc(policies, func(p policy) bool { return p.Spec.DevicePlugin.Enabled == nil || *p.Spec.DevicePlugin.Enabled }), err
 }

@@ -17,14 +17,14 @@ import (
 func (e *examination) checkRuntimeClass(ctx context.Context) string {
 	const value = "the chart value admission.runtimeClassName"
 	switch {
-	case e.probeLacksRuntimeClass():
-		e.record(Problem, "pods that ask for a card are refused: "+cluster.Cause(e.probeErr), "Create that RuntimeClass, or correct "+value+". With handOver: auto it can be empty.")
+	case e.trialLacksRuntimeClass():
+		e.record(Problem, "pods that ask for a card are refused: "+cluster.Cause(e.trialErr), "Create that RuntimeClass, or correct "+value+". With handOver: auto it can be empty.")
 		return ""
-	case e.probeErr != nil:
+	case e.trialErr != nil:
 		e.record(Skipped, "the trial pod was not accepted", "See the webhook check.")
 		return ""
-	case e.probe.Spec.RuntimeClassName != nil:
-		return fmt.Sprintf("pods that ask for a card get the RuntimeClass %s, which exists", *e.probe.Spec.RuntimeClassName)
+	case e.trial.Spec.RuntimeClassName != nil:
+		return fmt.Sprintf("pods that ask for a card get the RuntimeClass %s, which exists", *e.trial.Spec.RuntimeClassName)
 	case e.overview.Simulated && !slices.ContainsFunc(e.overview.Nodes, func(n *overview.Node) bool { return !n.Simulated && len(n.Cards) > 0 }):
 		return "simulated cards need none"
 	}

@@ -88,14 +88,14 @@ func (e *examination) recordDaemonSets(component string) {
 	}
 	for _, set := range e.daemonSetsOf(component) {
 		name := fmt.Sprintf("the DaemonSet %s/%s", set.Namespace, set.Name)
-		var bars []string
+		var obstacles []string
 		for _, node := range e.snapshot.Nodes {
-			bars = append(bars, barOf(&set.Spec.Template.Spec, node))
+			obstacles = append(obstacles, obstacleTo(&set.Spec.Template.Spec, node))
 		}
 		missing := int(set.Status.DesiredNumberScheduled - set.Status.CurrentNumberScheduled)
-		switch bars = slices.Compact(slices.Sorted(slices.Values(bars))); {
-		case len(bars) > 0 && bars[0] != "":
-			e.record(Problem, fmt.Sprintf("%s runs on no node: each one %s", name, strings.Join(bars, ", or ")),
+		switch obstacles = slices.Compact(slices.Sorted(slices.Values(obstacles))); {
+		case len(obstacles) > 0 && obstacles[0] != "":
+			e.record(Problem, fmt.Sprintf("%s runs on no node: each one %s", name, strings.Join(obstacles, ", or ")),
 				"Label the nodes that have cards to match, or change the chart values nodes.nodeSelector, nodes.tolerations or the affinity.")
 		case missing > 0 && e.warnings[set.UID].Reason == "FailedCreate":
 			e.record(Problem, fmt.Sprintf("%s cannot create %s: %s", name, units.Count(missing, "pod"), e.warnings[set.UID].Message), creationFix)
@@ -105,8 +105,8 @@ func (e *examination) recordDaemonSets(component string) {
 	}
 }
 
-// barOf says what keeps a DaemonSet's pods off the node, or returns "".
-func barOf(spec *corev1.PodSpec, node *corev1.Node) string {
+// obstacleTo says what keeps a DaemonSet's pods off the node, or returns "".
+func obstacleTo(spec *corev1.PodSpec, node *corev1.Node) string {
 	if !labels.SelectorFromSet(spec.NodeSelector).Matches(labels.Set(node.Labels)) {
 		return "does not match its node selector " + labels.Set(spec.NodeSelector).String()
 	}
@@ -125,14 +125,14 @@ func barOf(spec *corev1.PodSpec, node *corev1.Node) string {
 
 // whyNoPlugin says in brackets what keeps the device plugin off the node, if that is known.
 func (e *examination) whyNoPlugin(node *corev1.Node) string {
-	var bars []string
+	var obstacles []string
 	for _, set := range e.daemonSetsOf(devicePlugin) {
-		bars = append(bars, barOf(&set.Spec.Template.Spec, node))
+		obstacles = append(obstacles, obstacleTo(&set.Spec.Template.Spec, node))
 	}
-	if len(bars) == 0 || slices.Contains(bars, "") {
+	if len(obstacles) == 0 || slices.Contains(obstacles, "") {
 		return ""
 	}
-	return " (it " + output.Some(bars) + ")"
+	return " (it " + output.Some(obstacles) + ")"
 }
 
 func (e *examination) recordDeployments(component string) {

@@ -40,11 +40,11 @@ func NewMoving(snapshot *cluster.Snapshot, config allocator.Config, mobility fun
 	return m, nil
 }
 
-// AddWaiting adds a pod that waits for Kerf, and reports false if that cannot schedule it.
+// AddWaiting adds a pod that waits for Kerf, and reports false if its request is invalid.
 func (m *Model) AddWaiting(pod *corev1.Pod) bool {
 	spec, err := Waiting(pod)
 	if err == nil {
-		// The clock that made it may be ahead of this one.
+		// The API server's clock may be ahead of this one.
 		if m.Complete(&spec, pod); spec.Created.After(m.now) {
 			spec.Created = m.now
 		}

@@ -14,7 +14,7 @@ import (
 )
 
 // GrantOf returns a bound pod's grant, or what Volcano vGPU or HAMi gave it before Kerf took its node over.
-// It knows no memory factor, so read sizes from an Overview.
+// Volcano's sizes are not scaled by its memory factor here, as they are in an Overview.
 func GrantOf(pod *corev1.Pod) (api.Grant, error) { return grantOf(pod, 1) }
 
 func grantOf(pod *corev1.Pod, volcanoFactor int64) (api.Grant, error) {

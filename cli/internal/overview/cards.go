@@ -80,8 +80,8 @@ type Tenant struct {
 	enforcement []api.Enforcement
 }
 
-// A place finds a card. A UUID alone would not do, as cloned machines have been known to repeat them.
-type place struct{ node, uuid string }
+// A cardKey identifies a card. A UUID alone would not do, as cloned machines have been known to repeat them.
+type cardKey struct{ node, uuid string }
 
 func nodesOf(snapshot *cluster.Snapshot) []*Node {
 	nodes, isDomain := []*Node{}, domainLabels(snapshot)
@@ -139,11 +139,11 @@ func Trouble(node *corev1.Node) string {
 	return ""
 }
 
-func cardsByPlace(nodes []*Node) map[place]*Card {
-	cards := map[place]*Card{}
+func cardsByKey(nodes []*Node) map[cardKey]*Card {
+	cards := map[cardKey]*Card{}
 	for _, node := range nodes {
 		for _, card := range node.Cards {
-			cards[place{node.Name, card.UUID}] = card
+			cards[cardKey{node.Name, card.UUID}] = card
 		}
 	}
 	return cards

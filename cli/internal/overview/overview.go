@@ -93,7 +93,7 @@ type Totals struct {
 // Of works out the overview of a snapshot.
 func Of(snapshot *cluster.Snapshot) *Overview {
 	o := &Overview{Cluster: snapshot.Name, Notes: snapshot.Notes(), Nodes: nodesOf(snapshot)}
-	cards := cardsByPlace(o.Nodes)
+	cards := cardsByKey(o.Nodes)
 	nodes := map[string]*Node{}
 	for _, node := range o.Nodes {
 		nodes[node.Name] = node
@@ -115,7 +115,7 @@ func Of(snapshot *cluster.Snapshot) *Overview {
 	o.Pods = seat(grants, cards)
 	for node, usage := range snapshot.Usage {
 		for _, measured := range usage.Cards {
-			if card := cards[place{node, measured.UUID}]; card != nil {
+			if card := cards[cardKey{node, measured.UUID}]; card != nil {
 				card.measure(measured)
 			}
 		}

@@ -49,7 +49,7 @@ type heldGrant struct {
 }
 
 // seat makes each grant's pod a tenant of its cards.
-func seat(grants []heldGrant, cards map[place]*Card) []*Pod {
+func seat(grants []heldGrant, cards map[cardKey]*Card) []*Pod {
 	pods := []*Pod{}
 	for _, held := range grants {
 		charges := held.grant.Charges(held.pod)
@@ -73,7 +73,7 @@ func seat(grants []heldGrant, cards map[place]*Card) []*Pod {
 			}
 			pod.tenants = append(pod.tenants, tenant)
 			name := uuid
-			if card := cards[place{pod.Node, uuid}]; card != nil {
+			if card := cards[cardKey{pod.Node, uuid}]; card != nil {
 				name = strconv.Itoa(card.Index)
 				card.Tenants = append(card.Tenants, tenant)
 				card.Granted.add(tenant.Granted)

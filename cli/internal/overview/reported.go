@@ -32,7 +32,7 @@ func reportedQueues(snapshot *cluster.Snapshot) (tree queueTree, notes []string)
 			if reported.Spec != nil {
 				queue = queueOf(reported.Name, reported.Spec, reported.Status)
 			}
-			if tree[queue.Name] = queue.believe(reported.Status); reported.Missing {
+			if tree[queue.Name] = queue.withCounts(reported.Status); reported.Missing {
 				queue.markMissing(snapshot)
 			}
 		}
@@ -49,7 +49,7 @@ func reportedQueues(snapshot *cluster.Snapshot) (tree queueTree, notes []string)
 		if object.Status.Granted == nil {
 			uncounted = append(uncounted, object.Name)
 		} else {
-			tree[object.Name] = queueOf(object.Name, &object.Spec, &object.Status).believe(&object.Status)
+			tree[object.Name] = queueOf(object.Name, &object.Spec, &object.Status).withCounts(&object.Status)
 		}
 	}
 	if len(uncounted) > 0 {
@@ -61,8 +61,8 @@ func reportedQueues(snapshot *cluster.Snapshot) (tree queueTree, notes []string)
 	return tree, notes
 }
 
-// believe takes the scheduler's counts, for a queue whose pods cannot all be seen.
-func (q *Queue) believe(status *v1alpha1.QueueStatus) *Queue {
+// withCounts takes the scheduler's counts, for a queue whose pods cannot all be seen.
+func (q *Queue) withCounts(status *v1alpha1.QueueStatus) *Queue {
 	amount := func(name corev1.ResourceName) int64 { return status.Granted.Name(name, resource.DecimalSI).Value() }
 	q.Granted = Amount{toMiB(amount(api.ResourceMemory)), amount(api.ResourceCores)}
 	q.Placed, q.Waiting = int(status.Placed), int(status.Waiting)

@@ -14,21 +14,20 @@ type Reservation struct {
 }
 
 // placeReservations marks the room on its cards, and on the waits that it is for.
-func placeReservations(snapshot *cluster.Snapshot, cards map[place]*Card, waits []*Wait) {
-	type name struct{ namespace, pod string }
-	byMember := map[name]*Wait{}
+func placeReservations(snapshot *cluster.Snapshot, cards map[cardKey]*Card, waits []*Wait) {
+	byMember := map[PodName]*Wait{}
 	for _, wait := range waits {
 		for _, member := range wait.Members {
-			byMember[name{wait.Namespace, member}] = wait
+			byMember[PodName{wait.Namespace, member}] = wait
 		}
 	}
 	for _, report := range snapshot.Reports {
 		for _, room := range report.Status.Reserved {
-			wait := byMember[name{report.Namespace, room.Pod}]
+			wait := byMember[PodName{report.Namespace, room.Pod}]
 			if wait == nil && room.Pod != "" && !room.Replacement {
 				continue // The pod has been placed or deleted since the report was written.
 			}
-			if card := cards[place{room.Node, room.UUID}]; card != nil {
+			if card := cards[cardKey{room.Node, room.UUID}]; card != nil {
 				card.Reserved = append(card.Reserved, Reservation{report.Namespace, room})
 			}
 			if wait != nil && !slices.Contains(wait.ReservedOn, room.Node) {

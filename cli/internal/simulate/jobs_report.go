@@ -33,7 +33,7 @@ type JobReport struct {
 // A GangReport is how the jobs that are larger than a node fared.
 type GangReport struct {
 	Jobs int `json:"jobs"`
-	// InOneRack counts those whose last start was.
+	// InOneRack counts those whose pods were all in one rack at their last start.
 	InOneRack int `json:"inOneRack"`
 	Delays
 }

@@ -40,7 +40,7 @@ func (c Cards) Describe(text *output.Text) {
 	if anyMIG {
 		header = append(header, slicesTitle)
 	}
-	c.write(text, "No cards to show. `kerf doctor` checks the install.", append(header, "PODS"), func(card *overview.Card) []output.Span {
+	c.write(text, noCards, append(header, "PODS"), func(card *overview.Card) []output.Span {
 		row := []output.Span{
 			cell(card.Node), number(card.Index), cell(strings.TrimPrefix(card.Model, "NVIDIA ")),
 			memoryBar(card.Holding, card.Capacity.MemoryMiB), usedMemory(card.Holding),

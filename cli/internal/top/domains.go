@@ -76,7 +76,7 @@ func (d *Domain) add(node *overview.Node) {
 // Describe writes the table.
 func (d Domains) Describe(text *output.Text) {
 	header := []string{d.Label, "NODES", "EMPTY", "CARDS", "EMPTY", memoryTitle, "USED", "GRANTED", "TOTAL"}
-	d.write(text, "No cards to show. `kerf doctor` checks the install.", header, func(domain *Domain) []output.Span {
+	d.write(text, noCards, header, func(domain *Domain) []output.Span {
 		return []output.Span{
 			cell(cmp.Or(domain.Value, "(no label)")), number(domain.Nodes), number(domain.EmptyNodes), number(domain.Cards), number(domain.EmptyCards),
 			memoryBar(domain.Holding, domain.TotalMiB), usedMemory(domain.Holding), cell(output.Size(domain.Granted.MemoryMiB)), cell(output.Size(domain.TotalMiB)),

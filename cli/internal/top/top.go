@@ -1,4 +1,4 @@
-// Package top lays out cards, pods and queues as tables of granted beside used.
+// Package top lays out cards, pods, queues and domains as tables of granted beside used.
 package top
 
 import (
@@ -10,6 +10,8 @@ import (
 
 // unknown stands for a figure that is not known, as when no monitor has measured it.
 const unknown = "-"
+
+const noCards = "No cards to show. `kerf doctor` checks the install."
 
 // A List is the rows of one table, as -o json gives them.
 type List[T any] struct {

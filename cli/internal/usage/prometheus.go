@@ -1,4 +1,5 @@
-// Package usage reads Prometheus for `kerf usage`: the bill of a period, and what each workload should ask for.
+// Package usage reads Prometheus: for `kerf usage` the bill of a period and what each workload should ask for,
+// and for the dashboard the history of a pod, queue or node.
 package usage
 
 import (

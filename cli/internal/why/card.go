@@ -71,16 +71,15 @@ func (s cardUse) freeCores() int64 { return max(0, s.Capacity.Cores-s.taken.Core
 type pick struct {
 	cardUse
 	// at is the card's position in its room.
-	at      int
-	request api.Request
-	want    overview.Amount
+	at   int
+	want overview.Amount
 	// places are the instances that it could have, on a card in MIG mode.
 	places []allocator.Share
 }
 
 func (s cardUse) pick(at int, request api.Request) pick {
 	want := overview.Amount{MemoryMiB: cmp.Or(request.MemoryMiB, max(1, s.PhysicalMiB*request.MemoryPercent/100)), Cores: request.Cores}
-	p := pick{cardUse: s, at: at, request: request, want: want}
+	p := pick{cardUse: s, at: at, want: want}
 	if s.MIG != nil {
 		p.places = s.instances(request)
 	}

@@ -134,9 +134,9 @@ func (q *inquiry) describeNearest(a *attempt) {
 			}
 		}
 	}
-	for _, bar := range a.bars {
-		say(&q.Nearest, "%s %s", a.room.node.Name, bar.fact)
-		say(&q.Help, "%s", bar.remedy)
+	for _, obstacle := range a.obstacles {
+		say(&q.Nearest, "%s %s", a.room.node.Name, obstacle.fact)
+		say(&q.Help, "%s", obstacle.remedy)
 	}
 	if len(blockers) > 0 && clearable && !endable {
 		say(&q.Help, "Wait for %s to leave %s.", strings.Join(blockers, " and "), a.room.node.Name)

@@ -108,59 +108,59 @@ func (r *room) take(placement allocator.Placement) {
 	r.milliCPU, r.bytes = r.milliCPU-placement.Pod.Host.MilliCPU, r.bytes-placement.Pod.Host.MemoryBytes
 }
 
-// A bar is something other than its cards that keeps a pod off a node.
-type bar struct{ fact, remedy string }
+// An obstacle is something other than its cards that keeps a pod off a node.
+type obstacle struct{ fact, remedy string }
 
-func (r *room) bars(s shape) []bar {
-	var bars []bar
+func (r *room) obstacles(s shape) []obstacle {
+	var obstacles []obstacle
 	name := r.node.Name
 	switch trouble := overview.Trouble(r.node); {
 	case trouble == overview.Cordoned:
-		bars = append(bars, bar{"is cordoned", fmt.Sprintf("Uncordon it: `kubectl uncordon %s`.", name)})
+		obstacles = append(obstacles, obstacle{"is cordoned", fmt.Sprintf("Uncordon it: `kubectl uncordon %s`.", name)})
 	case trouble == overview.NotReady:
-		bars = append(bars, bar{"is not ready", fmt.Sprintf("Bring %s back: `kubectl describe node %[1]s` says what is wrong.", name)})
+		obstacles = append(obstacles, obstacle{"is not ready", fmt.Sprintf("Bring %s back: `kubectl describe node %[1]s` says what is wrong.", name)})
 	case trouble == overview.NoSlots && len(s.requests) > 0:
-		bars = append(bars, bar{"offers no slots", "Get its device plugin running: `kerf doctor` says what is wrong."})
+		obstacles = append(obstacles, obstacle{"offers no slots", "Get its device plugin running: `kerf doctor` says what is wrong."})
 	default:
 		hard := func(taint *corev1.Taint) bool { return taint.Effect != corev1.TaintEffectPreferNoSchedule }
 		if taint, ok := schedulinghelper.FindMatchingUntoleratedTaint(logr.Discard(), r.node.Spec.Taints, s.pod.Spec.Tolerations, hard, true); ok {
-			bars = append(bars, bar{"has the taint " + taint.ToString(), fmt.Sprintf("Give the pod a toleration for %s.", taint.ToString())})
+			obstacles = append(obstacles, obstacle{"has the taint " + taint.ToString(), fmt.Sprintf("Give the pod a toleration for %s.", taint.ToString())})
 		}
 	}
 	if len(r.closedBy) > 0 && len(s.requests) > 0 {
 		pod := r.closedBy[0].Namespace + "/" + r.closedBy[0].Pod
-		bars = append(bars, bar{"is closed by " + pod + ", which holds cards and does not say which", fmt.Sprintf("Wait for %s to leave %s.", pod, name)})
+		obstacles = append(obstacles, obstacle{"is closed by " + pod + ", which holds cards and does not say which", fmt.Sprintf("Wait for %s to leave %s.", pod, name)})
 	}
 	if matches, _ := s.affinity.Match(r.node); !matches {
-		bars = append(bars, bar{"does not match the pod's node selector or affinity", fmt.Sprintf("Widen the node selector or affinity, or label %s to match.", name)})
+		obstacles = append(obstacles, obstacle{"does not match the pod's node selector or affinity", fmt.Sprintf("Widen the node selector or affinity, or label %s to match.", name)})
 	}
 	if s.spread && slices.Contains(r.roles, roleOf(s.pod)) {
-		bars = append(bars, bar{"has a pod of the role already", fmt.Sprintf("Add a node, or stop spreading the role %s.", roleOf(s.pod))})
+		obstacles = append(obstacles, obstacle{"has a pod of the role already", fmt.Sprintf("Add a node, or stop spreading the role %s.", roleOf(s.pod))})
 	}
 	if s.milliCPU > max(r.milliCPU, 0) {
 		free := fmt.Sprintf("%g CPU", float64(max(r.milliCPU, 0))/1000)
-		bars = append(bars, bar{"has only " + free + " free", "Request at most " + free + "."})
+		obstacles = append(obstacles, obstacle{"has only " + free + " free", "Request at most " + free + "."})
 	}
 	if s.bytes > max(r.bytes, 0) {
 		free := units.MiB(max(r.bytes, 0)/api.MiB) + " of memory"
-		bars = append(bars, bar{"has only " + free + " free", "Request at most " + free + "."})
+		obstacles = append(obstacles, obstacle{"has only " + free + " free", "Request at most " + free + "."})
 	}
-	return bars
+	return obstacles
 }
 
 // An attempt is how near a pod comes to fitting on one node.
 type attempt struct {
-	shape shape
-	room  *room
-	bars  []bar
-	picks []pick
+	shape     shape
+	room      *room
+	obstacles []obstacle
+	picks     []pick
 	// distance is 0 when the cards have room, and grows with what they lack.
 	distance float64
 	// slack breaks ties as best-fit does.
 	slack int64
 }
 
-func (a *attempt) fits() bool { return len(a.bars) == 0 && a.distance == 0 }
+func (a *attempt) fits() bool { return len(a.obstacles) == 0 && a.distance == 0 }
 
 // try gives each container the cards that lack the least. It returns nil if the node has too few that the pod may use.
 func (r *room) try(s shape) *attempt {
@@ -187,14 +187,14 @@ func (r *room) try(s shape) *attempt {
 			}
 		}
 	}
-	a.bars = r.bars(s)
+	a.obstacles = r.obstacles(s)
 	return a
 }
 
-// nearest returns the best attempt over all rooms, or nil. A bar weighs as much as a card that lacks everything.
+// nearest returns the best attempt over all rooms, or nil. An obstacle weighs as much as a card that lacks everything.
 func nearest(rooms []*room, s shape) *attempt {
 	var best *attempt
-	far := func(a *attempt) float64 { return a.distance + float64(len(a.bars)) }
+	far := func(a *attempt) float64 { return a.distance + float64(len(a.obstacles)) }
 	for _, r := range rooms {
 		if a := r.try(s); a != nil && (best == nil || cmp.Or(cmp.Compare(far(a), far(best)), cmp.Compare(a.slack, best.slack)) < 0) {
 			best = a

@@ -1,15 +1,15 @@
-// Draws the cluster's totals, with their course since the page was opened.
+// Draws the cluster's totals, with their trend since the page was opened.
 
 import { h, meter, svg } from "./dom.js";
 import { age, atLeast, count, number, percent, size } from "./words.js";
 
-const longestCourse = 120;
-let course = [];
+const mostSamples = 120;
+let samples = [];
 
 // remember starts afresh when other cards are measured, or the line would show a fall that never was.
 export function remember(totals) {
-  if (course.at(-1)?.unmeasured !== totals?.unmeasured) course = [];
-  if (totals?.used) course = [...course, totals].slice(-longestCourse);
+  if (samples.at(-1)?.unmeasured !== totals?.unmeasured) samples = [];
+  if (totals?.used) samples = [...samples, totals].slice(-mostSamples);
 }
 
 function sparkline(values) {
@@ -33,7 +33,7 @@ function usageTile(title, { used, granted, capacity, unmeasured }, resource, wri
   if (!used) return tile(title, write(granted[resource]), "granted", h("small", `use is not measured, of ${whole}`), bar);
   return tile(
     title, partly(write(used[resource]), unmeasured), "used", h("small", `${write(granted[resource])} granted, of ${whole}`), bar,
-    leftOut(unmeasured) || sparkline(course.map((totals) => totals.used[resource])),
+    leftOut(unmeasured) || sparkline(samples.map((totals) => totals.used[resource])),
   );
 }
 

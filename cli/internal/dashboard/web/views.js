@@ -20,7 +20,7 @@ const narrowTo = (q, text) => h("p", { key: "narrow" }, link("a.plain", { q, vie
 
 const evicted = (cluster, test) => section("Evictions and moves", evictions("evicted", cluster.evictions.filter(test)));
 
-const course = (cluster, subject, queue) => cluster.overview.history && history(subject, queue ? colour(queue) : {});
+const historyOf = (cluster, subject, queue) => cluster.overview.history && history(subject, queue ? colour(queue) : {});
 
 const cards = (drawn) => drawn.length > 0 && h("div.cards", { key: "cards" }, drawn);
 
@@ -47,7 +47,7 @@ function podView(cluster, namespace, name) {
       cards(pod?.seats.map(({ card }) => drawCard(card, cluster.node.get(card.node), { matches: isIt })) ?? []),
       reservedCards(cluster, namespace, (room) => room.pod === name),
       evicted(cluster, isIt),
-      !wait && course(cluster, { kind: "pod", namespace, name }, queue),
+      !wait && historyOf(cluster, { kind: "pod", namespace, name }, queue),
     ],
   };
 }
@@ -82,7 +82,7 @@ function queueView(cluster, name) {
       ]),
       narrowTo(`queue:${name}`, "Show only this queue on the page"),
       section("Use against its bounds", boundMeters(queue)),
-      course(cluster, { kind: "queue", name }, name),
+      historyOf(cluster, { kind: "queue", name }, name),
       section("Waiting", waiting("queued", cluster.waiting.filter(isIn))),
       section("Pods", pods("in queue", cluster.pods.filter(isIn))),
       evicted(cluster, isIn),
@@ -100,7 +100,7 @@ function nodeView(cluster, name) {
       facts([["Cards", models(node)], ["Memory", nodeMemory(node)], ["Compute", cores(sum(node.cards))], ...Object.entries(node.domains ?? {})]),
       narrowTo(name, "Show only this node on the page"),
       cards(node.cards.map((card) => drawCard(card, node))),
-      course(cluster, { kind: "node", name }),
+      historyOf(cluster, { kind: "node", name }),
       section("Pods", pods("on node", cluster.pods.filter(isOn))),
       evicted(cluster, isOn),
     ],

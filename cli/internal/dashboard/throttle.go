@@ -11,8 +11,8 @@ const restFactor = 4
 // longestRest keeps an old result from passing for a new one after the process was stopped in the middle of its work.
 const longestRest = 5 * time.Second
 
-// resting returns a function that calls work, and then repeats its result for restFactor times as long as the call took.
-func resting[T any](work func() T) func() T {
+// throttled returns a function that calls work, and then repeats its result for restFactor times as long as the call took.
+func throttled[T any](work func() T) func() T {
 	var mu sync.Mutex
 	var result T
 	var rested time.Time

@@ -13,16 +13,16 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-const coursePoints = 120
+const seriesSteps = 120
 
-// A Course is what was granted and used at evenly spaced moments, by the names of its series. A moment with no data is nil.
-type Course struct {
+// A TimeSeries is what was granted and used at evenly spaced moments, by the names of its series. A moment with no data is nil.
+type TimeSeries struct {
 	From   time.Time             `json:"from"`
 	To     time.Time             `json:"to"`
 	Series map[string][]*float64 `json:"series"`
 }
 
-// A Subject holds the query for each series of a Course.
+// A Subject holds the query for each series of a TimeSeries.
 type Subject map[string]string
 
 // PodSubject is one pod's containers.
@@ -59,18 +59,18 @@ func subject(prefix, coresUsed, identity, selector string) Subject {
 	}
 }
 
-// Course reads the time that ends now.
-func (p *Prometheus) Course(ctx context.Context, subject Subject, length time.Duration, now time.Time) (Course, error) {
+// TimeSeries reads the period of that length which ends now.
+func (p *Prometheus) TimeSeries(ctx context.Context, subject Subject, length time.Duration, now time.Time) (TimeSeries, error) {
 	now = now.Truncate(time.Second)
-	course := Course{From: now.Add(-length), To: now, Series: map[string][]*float64{}}
-	steps := promv1.Range{Start: course.From, End: course.To, Step: length / coursePoints}
+	result := TimeSeries{From: now.Add(-length), To: now, Series: map[string][]*float64{}}
+	steps := promv1.Range{Start: result.From, End: result.To, Step: length / seriesSteps}
 	var queries errgroup.Group
 	for name, text := range subject {
-		points := make([]*float64, coursePoints+1)
-		course.Series[name] = points
+		points := make([]*float64, seriesSteps+1)
+		result.Series[name] = points
 		queries.Go(func() error { return p.fill(ctx, points, text, steps) })
 	}
-	return course, queries.Wait()
+	return result, queries.Wait()
 }
 
 func (p *Prometheus) fill(ctx context.Context, points []*float64, text string, steps promv1.Range) error {
