@@ -67,8 +67,7 @@ func TestANodeIsAskedForOpenedKeptAndLetGo(t *testing.T) {
 	})
 	c.waits(c.pod("huger", 60), api.ReasonNoRoom, "no node type would fit it")
 	c.await(node, func(t assert.TestingT) { assert.Len(t, node.Spec.Taints, 1, "its cards are not published yet") })
-	node.Annotations[api.AnnotationCards] = api.Inventory{Cards: []api.Card{{UUID: "0", MemoryMiB: 40960, Cores: 100, Slots: 30, Healthy: true}}}.Encode()
-	require.NoError(t, c.Update(t.Context(), node))
+	c.annotate(node, api.AnnotationCards, api.Inventory{Cards: []api.Card{{UUID: "0", MemoryMiB: 40960, Cores: 100, Slots: 30, Healthy: true}}}.Encode())
 	c.bound(pods[0])
 	var standIns corev1.PodList
 	require.NoError(t, c.List(t.Context(), &standIns, client.HasLabels{api.LabelNodeType}))

@@ -106,6 +106,10 @@ func inQueue(name string) podOption     { return label(api.LabelQueue, name) }
 func inGroup(name string) podOption     { return label(api.LabelPodGroup, name) }
 func inNamespace(name string) podOption { return func(pod *corev1.Pod) { pod.Namespace = name } }
 
+func onNode(name string) podOption {
+	return func(pod *corev1.Pod) { pod.Spec.NodeSelector = map[string]string{corev1.LabelHostname: name} }
+}
+
 func limit(name corev1.ResourceName, value string) podOption {
 	return func(pod *corev1.Pod) { pod.Spec.Containers[0].Resources.Limits[name] = resource.MustParse(value) }
 }
@@ -142,10 +146,14 @@ func (c *cluster) queue(name string, spec v1alpha1.QueueSpec) *v1alpha1.Queue {
 	return queue
 }
 
+// seesBudgets makes sure that the scheduler knows the disruption budgets. They reach it by another watch than pods do,
+// and it shows no sign of one until it has spared a pod.
+func (c *cluster) seesBudgets() { c.restartScheduler() }
+
 // seesNodes returns once the scheduler knows the nodes, which reach it by another watch than pods do.
 func (c *cluster) seesNodes(names ...string) {
 	for _, name := range names {
-		probe := c.pod("probe-"+name, 0, func(pod *corev1.Pod) { pod.Spec.NodeSelector = map[string]string{corev1.LabelHostname: name} })
+		probe := c.pod("probe-"+name, 0, onNode(name))
 		c.bound(probe)
 		c.remove(probe)
 	}

@@ -37,8 +37,7 @@ func TestAWaitingPodSaysWhyInItsConditionAndOneEvent(t *testing.T) {
 	require.Len(t, c.events(pod), 1)
 
 	version := c.now([]*corev1.Pod{pod}, func(*corev1.Pod) bool { return true })[0].ResourceVersion
-	c.scheduler.Kill()
-	c.startScheduler()
+	c.restartScheduler()
 	c.waits(c.pod("later", 20), api.ReasonUnschedulable, "needs 20 GiB")
 	c.await(pod, func(t assert.TestingT) {
 		assert.Equal(t, version, pod.ResourceVersion, "nothing is rewritten unchanged")

@@ -79,6 +79,12 @@ func (c *cluster) startScheduler() {
 	require.NoError(c.t, err)
 }
 
+// restartScheduler crashes it. Its successor reads all that exists before it places a pod.
+func (c *cluster) restartScheduler() {
+	c.scheduler.Kill()
+	c.startScheduler()
+}
+
 func (c *cluster) newNamespace(labels map[string]string) string {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "test-", Labels: labels}}
 	require.NoError(c.t, c.Create(c.t.Context(), namespace))
@@ -101,6 +107,11 @@ func mergePatch(text string) client.Patch {
 func (c *cluster) patch(object client.Object, text string) {
 	c.t.Helper()
 	require.NoError(c.t, c.Patch(c.t.Context(), object, mergePatch(text)))
+}
+
+func (c *cluster) annotate(object client.Object, key, value string) {
+	c.t.Helper()
+	c.patch(object, fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`, key, value))
 }
 
 func (c *cluster) patchStatus(object client.Object, text string) {

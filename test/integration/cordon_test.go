@@ -1,21 +1,18 @@
 package integration
 
 import (
-	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kerf-sh/kerf/api"
 )
 
 // cordon writes the annotation, and returns once the scheduler has heard that the card with this UUID is in it.
 func (c *cluster) cordon(node *corev1.Node, text, uuid string) {
-	c.patch(node, fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`, api.AnnotationCordonedCards, text))
+	c.annotate(node, api.AnnotationCordonedCards, text)
 	probe := c.pod("probe", 1000, annotation(api.AnnotationCardUUIDs, uuid))
 	c.waits(probe, api.ReasonUnschedulable, "no suitable card that is not cordoned")
 	c.remove(probe)
@@ -44,10 +41,7 @@ func TestACordonedCardGetsNoGrantUntilItIsUncordoned(t *testing.T) {
 func TestABindThatWasStillWaitingAvoidsANewCordon(t *testing.T) {
 	c := newCluster(t, "--default-policy=first-fit")
 	node := c.node("n", cards(16, 16))
-	c.create(&storagev1.StorageClass{
-		ObjectMeta: metav1.ObjectMeta{Name: "late"}, Provisioner: driver, VolumeBindingMode: new(storagev1.VolumeBindingWaitForFirstConsumer),
-	})
-	claim := c.claim("data", "late")
+	claim := c.lateClaim("data")
 	pod := c.pod("p", 12, mounts("data"))
 	c.await(claim, func(t assert.TestingT) { assert.Equal(t, "n", claim.Annotations["volume.kubernetes.io/selected-node"]) })
 

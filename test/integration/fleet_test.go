@@ -28,8 +28,7 @@ func TestQuotasByModelHoldAcrossARestart(t *testing.T) {
 	queue := c.queue("q", v1alpha1.QueueSpec{Cards: []v1alpha1.CardQuota{{Models: []string{"H100"}, Guarantee: 1, Limit: new(int32(1))}}})
 	require.ElementsMatch(t, []string{"h", "l"}, c.allBound(c.pods("any", 2, 16, inQueue("q"))))
 
-	c.scheduler.Kill()
-	c.startScheduler()
+	c.restartScheduler()
 	c.waits(c.pod("picky", 4, inQueue("q"), annotation(api.AnnotationCardModels, "H100")), api.ReasonQueueLimit, "queue q is limited to 1 H100 card")
 	c.queue("greedy", v1alpha1.QueueSpec{Cards: []v1alpha1.CardQuota{{Models: []string{"h100"}, Guarantee: 3}}})
 	c.awaitEvent(queue, "guarantees add up to 4 h100 cards, and the cluster has 3")

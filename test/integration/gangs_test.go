@@ -89,8 +89,7 @@ func TestAControllersPodsAreAGangAcrossARestart(t *testing.T) {
 		pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "batch/v1", Kind: "Job", Name: "train", UID: "1234", Controller: new(true)}}
 	}
 	members := c.pods("m", 3, 1, owned)
-	c.scheduler.Kill()
-	c.startScheduler()
+	c.restartScheduler()
 	c.waits(members[2], api.ReasonWaitingForMembers, "3 of the 4 members")
 	c.allBound(append(members, c.pod("last", 1, owned)))
 }

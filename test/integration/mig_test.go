@@ -1,14 +1,11 @@
 package integration
 
 import (
-	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kerf-sh/kerf/api"
 )
@@ -47,15 +44,12 @@ func TestInstancesKeepTheirPlacesAcrossARestart(t *testing.T) {
 func TestABindThatWasStillWaitingAvoidsAPlaceThatHasClosed(t *testing.T) {
 	c := newCluster(t)
 	node := c.node("n", cards(40), inMIGMode)
-	c.create(&storagev1.StorageClass{
-		ObjectMeta: metav1.ObjectMeta{Name: "late"}, Provisioner: driver, VolumeBindingMode: new(storagev1.VolumeBindingWaitForFirstConsumer),
-	})
-	claim := c.claim("data", "late")
+	claim := c.lateClaim("data")
 	pod := c.pod("p", 8, isolated, mounts("data"))
 	c.await(claim, func(t assert.TestingT) { assert.Equal(t, "n", claim.Annotations["volume.kubernetes.io/selected-node"]) })
 
 	closed := migInventory(api.ClosedPlace{Start: 2, Size: 4, Reason: "in use"})
-	c.patch(node, fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`, api.AnnotationCards, closed.Encode()))
+	c.annotate(node, api.AnnotationCards, closed.Encode())
 	// Nodes reach the scheduler in order.
 	c.seesNodes(c.node("later", nil).Name)
 	c.provision(claim, "n")

@@ -28,10 +28,6 @@ func movableUnder(apiVersion, kind, name string, uid types.UID) podOption {
 	}
 }
 
-func onNode(name string) podOption {
-	return func(pod *corev1.Pod) { pod.Spec.NodeSelector = map[string]string{corev1.LabelHostname: name} }
-}
-
 func TestAMoveKeepsThePodsRulesAndItsRoomOutlivesTheScheduler(t *testing.T) {
 	c := newMovingCluster(t)
 	c.node("a", cards(16))
@@ -40,11 +36,7 @@ func TestAMoveKeepsThePodsRulesAndItsRoomOutlivesTheScheduler(t *testing.T) {
 	c.node("d", cards(8))
 	c.seesNodes("a", "c", "d")
 	c.bound(c.pod("foe", 1, label("app", "foe"), onNode("c")))
-	options := []podOption{movableUnder("apps/v1", "StatefulSet", "db", "db"), func(pod *corev1.Pod) {
-		pod.Spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
-			RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{LabelSelector: selects("foe"), TopologyKey: corev1.LabelHostname}},
-		}}
-	}}
+	options := []podOption{movableUnder("apps/v1", "StatefulSet", "db", "db"), avoids("foe")}
 	moved := c.pod("db-0", 8, options...)
 	require.Equal(t, "a", c.bound(moved).Node)
 

@@ -71,6 +71,7 @@ func TestAGangIsEvictedWholeAndOnlyWithinItsBudget(t *testing.T) {
 	}
 	c.create(budget)
 	allow(1)
+	c.seesBudgets()
 	c.node("n", cards(16))
 	members := c.pods("m", 2, 8, gang("g", 2), label("app", "m"))
 	c.allBound(members)
@@ -153,6 +154,7 @@ func TestABudgetThatLetsUnreadyPodsGoDoesNotProtectOne(t *testing.T) {
 		MinAvailable: new(intstr.FromInt32(1)), Selector: selects("m"), UnhealthyPodEvictionPolicy: new(policyv1.AlwaysAllow),
 	}}
 	c.create(budget)
+	c.seesBudgets()
 	c.node("n", cards(16))
 	tenant := c.pod("tenant", 16, label("app", "m"))
 	c.bound(tenant)

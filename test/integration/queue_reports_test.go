@@ -40,8 +40,7 @@ func TestQueueReportsFollowALateCRDAndAreNotRewrittenUnchanged(t *testing.T) {
 	assert.Equal(t, []v1alpha1.Place{{Pod: "waiting"}}, implicit.Line.Places)
 	assert.EqualValues(t, 100, implicit.Status.SharePercent)
 
-	c.scheduler.Kill()
-	c.startScheduler()
+	c.restartScheduler()
 	// The second of these is written in a later pass than the successor's first.
 	for range 2 {
 		c.awaitReport(c.newNamespace(map[string]string{api.LabelQueue: "unused"}))

@@ -43,8 +43,7 @@ func TestLeavingOutOrChangingALabelEscapesNoLimit(t *testing.T) {
 	require.Equal(t, "q", c.bound(first).Queue)
 
 	c.patch(first, `{"metadata":{"labels":{"kerf.sh/queue":"elsewhere"}}}`)
-	c.scheduler.Kill()
-	c.startScheduler()
+	c.restartScheduler()
 	c.waits(c.pod("second", 1, team, limit(api.ResourceCores, "10")), api.ReasonQueueLimit, "limited to 60 GPU cores")
 
 	c.group("g", v1alpha1.PodGroupSpec{MinMember: 1, Queue: "q"})

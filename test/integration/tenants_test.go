@@ -1,7 +1,6 @@
 package integration
 
 import (
-	"fmt"
 	"slices"
 	"testing"
 
@@ -18,7 +17,7 @@ import (
 )
 
 func (c *cluster) annotateNamespace(key, value string) {
-	c.patch(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: c.namespace}}, fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`, key, value))
+	c.annotate(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: c.namespace}}, key, value)
 }
 
 func TestNothingThatARestrictedTenantWritesKeepsItsPodsFromReclaim(t *testing.T) {
@@ -33,6 +32,7 @@ func TestNothingThatARestrictedTenantWritesKeepsItsPodsFromReclaim(t *testing.T)
 		c.create(budget)
 		c.patchStatus(budget, `{"observedGeneration":1,"disruptionsAllowed":0,"currentHealthy":1,"desiredHealthy":1,"expectedPods":1}`)
 	}
+	c.seesBudgets()
 	ownedBy := func(kind string) podOption {
 		return func(pod *corev1.Pod) {
 			pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: kind, Name: "any", UID: "any", Controller: new(true)}}

@@ -31,6 +31,14 @@ func (c *cluster) claim(name, class string) *corev1.PersistentVolumeClaim {
 	return claim
 }
 
+// lateClaim makes one whose class waits for the first consumer.
+func (c *cluster) lateClaim(name string) *corev1.PersistentVolumeClaim {
+	c.create(&storagev1.StorageClass{
+		ObjectMeta: metav1.ObjectMeta{Name: "late"}, Provisioner: driver, VolumeBindingMode: new(storagev1.VolumeBindingWaitForFirstConsumer),
+	})
+	return c.claim(name, "late")
+}
+
 // provision does the work of a CSI driver and the volume controller: it binds the claim to a new volume on one node.
 func (c *cluster) provision(claim *corev1.PersistentVolumeClaim, node string) {
 	name := claim.Namespace + "-" + claim.Name
@@ -68,10 +76,7 @@ func TestAVolumesNodeAndTheAttachLimitOutrankTheCard(t *testing.T) {
 func TestAClaimThatWaitsForItsFirstConsumerIsProvisioned(t *testing.T) {
 	c := newCluster(t)
 	c.node("n", cards(16))
-	c.create(&storagev1.StorageClass{
-		ObjectMeta: metav1.ObjectMeta{Name: "late"}, Provisioner: driver, VolumeBindingMode: new(storagev1.VolumeBindingWaitForFirstConsumer),
-	})
-	claim := c.claim("data", "late")
+	claim := c.lateClaim("data")
 	pod := c.pod("p", 12, mounts("data"))
 	c.await(claim, func(t assert.TestingT) { assert.Equal(t, "n", claim.Annotations["volume.kubernetes.io/selected-node"]) })
 
