@@ -53,5 +53,8 @@ func TestBesideKubeSchedulerNoDeviceIsGivenTwice(t *testing.T) {
 		assert.Len(c, pools, devices)
 	})
 	late := mergePatch(`{"status": {"allocation": {"devices": {"results": [{"request": "nic", "driver": "nic.example.com", "pool": "pool-0", "device": "eth"}]}}}}`)
-	assert.ErrorContains(t, m.Status().Patch(t.Context(), idle, late), "another claim has the device nic.example.com/pool-0/eth")
+	// The webhook reads claims from a cache.
+	m.Eventually(func(c *assert.CollectT) {
+		assert.ErrorContains(c, m.Status().Patch(t.Context(), idle, late, client.DryRunAll), "another claim has the device nic.example.com/pool-0/eth")
+	})
 }

@@ -44,7 +44,7 @@ func TestAResourceQuotaOnHAMisNamesGoesOnBinding(t *testing.T) {
 
 	m.awaitGrant(m.pod("", "nvidia.com/gpu: 2, nvidia.com/gpumem: 2048", "").Name)
 	held := m.pod("", "nvidia.com/gpumem-percentage: 1", "")
-	assert.Contains(t, m.awaitReason(held.Name, api.ReasonQueueLimit), queue)
+	m.awaitReason(held.Name, api.ReasonQueueLimit, queue)
 	require.Empty(t, m.Warnings())
 
 	m.pod("labels: {kerf.sh/queue: another}", "nvidia.com/gpu: 1", "")

@@ -23,7 +23,7 @@ func TestANodeChangesHandsWithItsPodsRunning(t *testing.T) {
 	m.unseen("annotations: {hami.io/vgpu-devices-allocated: '"+m.card(1)+",NVIDIA,12000,0:;'}", "nvidia.com/gpu: 1, nvidia.com/gpumem: 12000", here)
 	settle()
 	waiting := m.unseen("", share, "schedulerName: kerf")
-	assert.Contains(t, m.awaitReason(waiting.Name, api.ReasonUnschedulable), "4384 MiB")
+	m.awaitReason(waiting.Name, api.ReasonUnschedulable, "4384 MiB")
 	m.remove(volcano)
 	assert.Equal(t, m.card(0), m.awaitGrant(waiting.Name).Containers["main"][0].UUID)
 
@@ -31,7 +31,7 @@ func TestANodeChangesHandsWithItsPodsRunning(t *testing.T) {
 	unreadable := m.unseen("annotations: {volcano.sh/vgpu-ids-new: garbled}", "volcano.sh/vgpu-number: 1", here)
 	settle()
 	waiting = m.unseen("", share, "schedulerName: kerf")
-	assert.Contains(t, m.awaitReason(waiting.Name, api.ReasonUnschedulable), "cannot be read")
+	m.awaitReason(waiting.Name, api.ReasonUnschedulable, "cannot be read")
 	m.awaitEvent(unreadable, "volcano.sh/vgpu-ids-new")
 	m.remove(unreadable)
 	m.awaitGrant(waiting.Name)
@@ -47,5 +47,5 @@ func TestANodeChangesHandsWithItsPodsRunning(t *testing.T) {
 
 	// A waiting pod that the webhook missed is told why it cannot run.
 	missed := m.unseen("", "volcano.sh/vgpu-number: 1", "schedulerName: volcano")
-	assert.Contains(t, m.awaitReason(missed.Name, api.ReasonInvalidRequest), "only the admission webhook can rename")
+	m.awaitReason(missed.Name, api.ReasonInvalidRequest, "only the admission webhook can rename")
 }

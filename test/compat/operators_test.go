@@ -108,5 +108,5 @@ func TestKAIsGangsComeFromAPodGroupOrTheTopmostOwner(t *testing.T) {
 	m.Make("{apiVersion: scheduling.run.ai/v2alpha2, kind: PodGroup, metadata: {name: g}, spec: {minMember: 1, queue: " + m.Namespace +
 		", subGroups: [{name: workers, minMember: 1, topologyConstraint: {requiredTopologyLevel: example.com/rack}}]}}")
 	member := m.pod("annotations: {pod-group-name: g}, labels: {kai.scheduler/subgroup-name: workers}", "cpu: 1", "schedulerName: kai-scheduler")
-	assert.Contains(t, m.awaitReason(member.Name, api.ReasonUnschedulable), "task group workers must have one value of the label example.com/rack")
+	m.awaitReason(member.Name, api.ReasonUnschedulable, "task group workers must have one value of the label example.com/rack")
 }

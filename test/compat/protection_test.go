@@ -4,10 +4,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kerf-sh/kerf/api"
-	"github.com/kerf-sh/kerf/api/v1alpha1"
 )
 
 func TestAVolcanoQueuesPriorityAndAPodsMarkCarryOver(t *testing.T) {
@@ -17,10 +15,7 @@ func TestAVolcanoQueuesPriorityAndAPodsMarkCarryOver(t *testing.T) {
 	marked := m.pod("annotations: {scheduling.volcano.sh/queue-name: "+m.Namespace+", volcano.sh/preemptable: 'false'}", "volcano.sh/vgpu-memory: 1024", "schedulerName: volcano")
 	assert.Equal(t, "false", marked.Annotations[api.AnnotationPreemptible])
 	m.awaitGrant(marked.Name)
-	mirrored := &unstructured.Unstructured{}
-	mirrored.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("Queue"))
-	mirrored.SetName(m.Namespace)
-	m.awaitStatus(mirrored, "priority:3")
+	m.awaitQueueStatus("priority:3")
 }
 
 func TestAGuaranteeThatTheClusterCannotKeepIsWarnedOfAtOnce(t *testing.T) {

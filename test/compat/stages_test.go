@@ -75,7 +75,7 @@ func TestAGroupWaitsForRoomInItsNamespacesQuota(t *testing.T) {
 	quota := m.quotaOfFourCPUs()
 	m.Make("{apiVersion: kerf.sh/v1alpha1, kind: PodGroup, metadata: {name: g}, spec: {minMember: 1, minResources: {cpu: 6}, queue: " + m.ownQueue("") + "}}")
 	driver := m.pod("labels: {kerf.sh/pod-group: g}", "cpu: 1", "")
-	assert.Contains(t, m.awaitReason(driver.Name, api.ReasonNamespaceQuota), "of requests.cpu left, and the pods that the group has yet to make need 5")
+	m.awaitReason(driver.Name, api.ReasonNamespaceQuota, "of requests.cpu left, and the pods that the group has yet to make need 5")
 	require.NoError(t, m.Change(quota, "spec: {hard: {requests.cpu: 6}}"))
 	m.awaitGrant(driver.Name)
 }
@@ -92,7 +92,7 @@ func TestAYuniKornGangDoesNotWaitForATaskGroupThatIsMadeLater(t *testing.T) {
 	m.awaitGrant(head.Name)
 	m.awaitGrant(worker.Name)
 	stranger := m.pod("labels: {kerf.sh/queue: "+queue+"}", "cpu: 30", "")
-	assert.Contains(t, m.awaitReason(stranger.Name, api.ReasonUnschedulable), "pods that group ray has yet to make")
+	m.awaitReason(stranger.Name, api.ReasonUnschedulable, "pods that group ray has yet to make")
 	m.awaitGrant(pod("submitter").Name)
 }
 
@@ -118,10 +118,10 @@ func TestAVolcanoQueueKeepsToItsNodeGroupAndLimitsAnyResource(t *testing.T) {
 		return m.MakePod(user.Pod("annotations: {scheduling.volcano.sh/queue-name: "+m.Namespace+"}", "example.com/fpga: 1", "schedulerName: volcano")).Name
 	}
 	first := pod()
-	assert.Contains(t, m.awaitReason(first, api.ReasonUnschedulable), "by the label volcano.sh/nodegroup-name")
+	m.awaitReason(first, api.ReasonUnschedulable, "by the label volcano.sh/nodegroup-name")
 	require.NoError(t, m.Change(node, "metadata: {labels: {volcano.sh/nodegroup-name: lab}}"))
 	m.awaitGrant(first)
-	assert.Contains(t, m.awaitReason(pod(), api.ReasonQueueLimit), "limited to 1 of example.com/fpga")
+	m.awaitReason(pod(), api.ReasonQueueLimit, "limited to 1 of example.com/fpga")
 }
 
 func TestTheReplicaSetsOfAVolcanoDeploymentAreOneGang(t *testing.T) {

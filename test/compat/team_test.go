@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kerf-sh/kerf/api"
+	"github.com/kerf-sh/kerf/api/v1alpha1"
 	"github.com/kerf-sh/kerf/internal/testbed/user"
 	"github.com/kerf-sh/kerf/internal/testbed/webhook"
 )
@@ -80,15 +81,17 @@ func (m team) awaitGrant(name string) (grant api.Grant) {
 	return grant
 }
 
-// awaitReason returns the message.
-func (m team) awaitReason(name, reason string) string {
+// awaitReason also waits for the message to have each of the parts, as an earlier one may rest on less than the test has made.
+func (m team) awaitReason(name, reason string, parts ...string) {
 	m.t.Helper()
 	pod := &corev1.Pod{}
 	m.Await(name, pod, func(c *assert.CollectT) {
 		require.Len(c, pod.Status.Conditions, 1)
 		assert.Equal(c, reason, pod.Status.Conditions[0].Reason, pod.Status.Conditions[0].Message)
+		for _, part := range parts {
+			assert.Contains(c, pod.Status.Conditions[0].Message, part)
+		}
 	})
-	return pod.Status.Conditions[0].Message
 }
 
 // awaitStatus waits for a foreign object's status, as Go prints it, to have each of these.
@@ -99,6 +102,15 @@ func (m team) awaitStatus(object *unstructured.Unstructured, parts ...string) {
 			assert.Contains(c, fmt.Sprint(object.Object["status"]), part)
 		}
 	})
+}
+
+// awaitQueueStatus is awaitStatus for Kerf's Queue of the team's name, which shows what the allocator knows of it.
+func (m team) awaitQueueStatus(parts ...string) {
+	m.t.Helper()
+	queue := &unstructured.Unstructured{}
+	queue.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("Queue"))
+	queue.SetName(m.Namespace)
+	m.awaitStatus(queue, parts...)
 }
 
 func (m team) awaitEvent(about client.Object, text string) {

@@ -65,7 +65,7 @@ func TestATenantCannotShrinkOrRemoveARunningPodsRecord(t *testing.T) {
 		assert.ErrorContains(t, err, "only someone who may update nodes")
 	}
 	waiting := m.pod("annotations: {kerf.sh/card-uuids: "+m.card(0)+"}", "kerf.sh/vgpu-memory: 6000", "")
-	assert.Contains(t, m.awaitReason(waiting.Name, api.ReasonUnschedulable), "the most free is 4384 MiB")
+	m.awaitReason(waiting.Name, api.ReasonUnschedulable, "the most free is 4384 MiB")
 }
 
 func TestATenantCannotUseUpAnothersQueueThroughAForeignGang(t *testing.T) {

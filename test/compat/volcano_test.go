@@ -77,6 +77,7 @@ func TestAVolcanoQueuesCapabilityHoldsPodsAndGroups(t *testing.T) {
 
 	require.NoError(t, m.Status().Patch(t.Context(), queue, mergePatch(`{"status":{"state":"Closed"}}`)))
 	m.awaitEvent(queue, "the state Closed becomes a limit of 0 pods")
+	m.awaitQueueStatus("limit:0 resource:pods")
 	m.awaitReason(m.pod(inQueue, "cpu: 1", "schedulerName: volcano").Name, api.ReasonQueueLimit)
 }
 
