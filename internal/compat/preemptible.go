@@ -16,7 +16,7 @@ const (
 	yunikornAllowPreemption = yunikornPrefix + "allow-preemption"
 )
 
-// parsePreemptible reads the value of any of those. None is preemptible.
+// parsePreemptible reads the value of any of these keys. One that is empty, or cannot be read, means preemptible.
 func parsePreemptible(text string) (preemptible, ok bool) {
 	switch text = strings.ToLower(strings.TrimSpace(text)); text {
 	case "", "preemptible":

@@ -100,16 +100,11 @@ func (o Options) VolcanoTotals(totals corev1.ResourceList) corev1.ResourceList {
 	return foreign
 }
 
-// QuotaQueueName names the queue that stands in for a namespace's quotas.
-func QuotaQueueName(namespace string) string {
-	return Name("quota." + namespace)
-}
-
 // QuotaQueue returns the queue that enforces what a namespace's ResourceQuotas say of foreign card resources,
 // which translated pods no longer name. It also returns the names of those quotas; with none, there is no queue.
 func (o Options) QuotaQueue(namespace string, quotas []corev1.ResourceQuota) (queue Queue, sources []string) {
 	queue = Queue{
-		Name: QuotaQueueName(namespace),
+		Name: Name("quota." + namespace),
 		Spec: v1alpha1.QueueSpec{Weight: 1, Limit: corev1.ResourceList{}, Reclaimable: new(true), Namespaces: []string{namespace}},
 	}
 	here := o.in(namespace)

@@ -39,7 +39,7 @@ func New(list func(namespace string) []*policyv1.PodDisruptionBudget, podOf func
 type budget struct {
 	version  string
 	selector labels.Selector
-	// allowed is less the evictions that were asked for since that version.
+	// allowed is its disruptionsAllowed, less the evictions that were asked for since that version.
 	allowed int32
 	// freesUnready says that a pod which is not Ready may go without counting.
 	freesUnready bool

@@ -16,9 +16,9 @@ import (
 // replicaSetGroups starts the name of a group that is one ReplicaSet's pods.
 const replicaSetGroups = "replicaset:"
 
-// ControllersGroup names the gang of a pod that has a minimum and no group label, or returns "".
+// controllersGroup names the gang of a pod that has a minimum and no group label, or returns "".
 // No label can hold a colon, so the name is no PodGroup's.
-func ControllersGroup(pod *corev1.Pod, minimum int) string {
+func controllersGroup(pod *corev1.Pod, minimum int) string {
 	owner := metav1.GetControllerOfNoCopy(pod)
 	switch {
 	case owner == nil && minimum == 1 && pod.Annotations[api.AnnotationTopologyRequired]+pod.Annotations[api.AnnotationTopologyPreferred] != "":
@@ -34,10 +34,10 @@ func ControllersGroup(pod *corev1.Pod, minimum int) string {
 	return fmt.Sprintf("%s:%s:%.8s", strings.ToLower(owner.Kind), owner.Name, owner.UID)
 }
 
-// GrantedGroup returns the group of a pod whose grant names this one. An earlier release's grants name a Deployment's
+// grantedGroup returns the group of a pod whose grant names this one. An earlier release's grants name a Deployment's
 // ReplicaSet, and their pods must be one gang with those that replace them.
-func GrantedGroup(pod *corev1.Pod, granted string, minimum int) string {
-	if group := ControllersGroup(pod, minimum); strings.HasPrefix(granted, replicaSetGroups) && strings.HasPrefix(group, "deployment:") {
+func grantedGroup(pod *corev1.Pod, granted string, minimum int) string {
+	if group := controllersGroup(pod, minimum); strings.HasPrefix(granted, replicaSetGroups) && strings.HasPrefix(group, "deployment:") {
 		return group
 	}
 	return granted

@@ -107,7 +107,6 @@ func CheckReplaces(job *batchv1.Job, indexFailures, others int) error {
 			counted = true
 		case matches || mayBeKilled(rule.OnExitCodes):
 			return errors.New("its podFailurePolicy could fail it for an eviction")
-		default:
 		}
 	}
 	if limit := job.Spec.BackoffLimitPerIndex; limit != nil && indexFailures >= int(*limit) {

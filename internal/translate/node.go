@@ -81,7 +81,7 @@ func whyClosed(node *corev1.Node) string {
 	if gpuoperator.Upgrading(node) {
 		return "is having its driver upgraded"
 	}
-	for _, name := range []corev1.ResourceName{api.ResourceNumber, api.ResourceMemory, api.ResourceCores} {
+	for _, name := range autoscalers.Resources() {
 		// The kubelet ignores a resource that is absent, but then it would not call Allocate for slots.
 		if amount, ok := node.Status.Allocatable[name]; amount.IsZero() && (ok || name == api.ResourceNumber) {
 			return "has no allocatable " + string(name) + " (is the device plugin running?)"

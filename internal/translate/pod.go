@@ -32,7 +32,7 @@ func Waiting(pod *corev1.Pod) (allocator.Pod, error) {
 	}
 	spec.Asks = asks(requests)
 	spec.Policy, spec.MinMember, spec.Nominated = options.Policy, options.MinMember, pod.Status.NominatedNodeName != ""
-	spec.Selector = allocator.Selector{Models: options.Models, AvoidModels: options.AvoidModels, UUIDs: options.UUIDs, AvoidUUIDs: options.AvoidUUIDs}
+	spec.Selector = Selector(options)
 	spec.Eviction = evictionRight(pod.Spec.PriorityClassName, pod.Spec.PreemptionPolicy)
 	spec.Topology = topology(options)
 	if spec.MinResources, err = MinResources(pod.Annotations); err != nil {
@@ -53,6 +53,11 @@ func asks(requests []api.Request) (asks []allocator.Ask) {
 		asks = append(asks, allocator.Ask(request))
 	}
 	return asks
+}
+
+// Selector describes the cards that a pod's options let it have.
+func Selector(options api.Options) allocator.Selector {
+	return allocator.Selector{Models: options.Models, AvoidModels: options.AvoidModels, UUIDs: options.UUIDs, AvoidUUIDs: options.AvoidUUIDs}
 }
 
 func topology(options api.Options) allocator.Topology {
@@ -105,7 +110,7 @@ func Bound(pod *corev1.Pod, dialects compat.Options) (spec allocator.Pod, queued
 		readLabels(&spec, pod)
 	}
 	if grant.Group != "" {
-		spec.Group, spec.Role, spec.Affinity = GroupID(pod.Namespace, GrantedGroup(pod, grant.Group, spec.MinMember)), grant.TaskGroup, selfAffinity(pod)
+		spec.Group, spec.Role, spec.Affinity = GroupID(pod.Namespace, grantedGroup(pod, grant.Group, spec.MinMember)), grant.TaskGroup, selfAffinity(pod)
 	}
 	// What became of the rest of an adopted pod's gang happened out of Kerf's sight.
 	spec.Survivor = spec.Adopted || IsSurvivor(pod)
@@ -187,7 +192,7 @@ func readLabels(spec *allocator.Pod, pod *corev1.Pod) {
 	spec.Queue = pod.Labels[api.LabelQueue]
 	group := pod.Labels[api.LabelPodGroup]
 	if group == "" {
-		group = ControllersGroup(pod, spec.MinMember)
+		group = controllersGroup(pod, spec.MinMember)
 	}
 	if group != "" {
 		spec.Group, spec.Role, spec.Affinity = GroupID(pod.Namespace, group), pod.Labels[api.LabelTaskGroup], selfAffinity(pod)

@@ -15,10 +15,10 @@ import (
 	"github.com/kerf-sh/kerf/internal/compat"
 )
 
-// Labels lists the marks that are labels on a pod.
+// Labels lists the Marks that are labels on a pod.
 func Labels() []string { return []string{api.LabelPodGroup, api.LabelTaskGroup, api.LabelQueue} }
 
-// Marks lists what may be said once, on the workload.
+// Marks lists the labels and annotations of Kerf's that may be written once, on a workload, for all of its pods.
 func Marks() []string {
 	return append(Labels(), api.AnnotationMinMember, api.AnnotationTopologyRequired, api.AnnotationTopologyPreferred, api.AnnotationIsolation, api.AnnotationMovable)
 }
@@ -31,7 +31,7 @@ func Mark(meta *metav1.ObjectMeta, key string) string {
 	return strings.TrimSpace(meta.Annotations[key])
 }
 
-// SameMarks reports whether two versions of a workload have.
+// SameMarks reports whether two versions of a workload have the same Marks.
 func SameMarks(a, b *metav1.ObjectMeta) bool {
 	return !slices.ContainsFunc(Marks(), func(key string) bool { return Mark(a, key) != Mark(b, key) })
 }

@@ -22,7 +22,7 @@ import (
 	"github.com/kerf-sh/kerf/internal/units"
 )
 
-// Stamp is Stamp for an operator's object, which it changes. Its old version may be nil.
+// Stamp copies the Marks of an operator's object to its templates, in place. Its old version may be nil.
 // It returns the object's pods as they then are, and none if there was nothing to do.
 func (k *Kind) Stamp(object, old *unstructured.Unstructured, dialects compat.Options) (all []*Pods, warnings []string, err error) {
 	meta, previous, before, none := metaOf(object), &metav1.ObjectMeta{}, &metav1.ObjectMeta{}, &metav1.ObjectMeta{}

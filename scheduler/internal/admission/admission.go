@@ -44,12 +44,12 @@ type Options struct {
 	RuntimeClassName string
 	// ToleratedTaints are written as for kubectl taint. Pods that ask for a card get their tolerations.
 	ToleratedTaints []string
-	// MoreKinds adds to the built-in ones.
+	// MoreKinds adds to the built-in kinds of operators' workloads.
 	MoreKinds workloads.Table
-	// Kueue is that of surroundings.Reader. It needs Nodes, which lists them from a cache.
+	// Kueue has the cards of Kueue's Workloads counted, and their pods made gangs. It needs Nodes, which lists them from a cache.
 	Kueue bool
 	Nodes func() []*corev1.Node
-	// CheckDevices and WarnOfQueue are those of review.Reviewer.
+	// CheckDevices and WarnOfQueue ask the scheduler's caches about a claim and a Queue; see review.Reviewer.
 	CheckDevices func(*resourceapi.ResourceClaim) error
 	WarnOfQueue  func(string, []v1alpha1.Queue) string
 }

@@ -20,7 +20,7 @@ import (
 	"github.com/kerf-sh/kerf/internal/translate"
 )
 
-// A nodeType is a NodeType that is sound.
+// A nodeType is a valid NodeType. Its blank is an empty node of that type.
 type nodeType struct {
 	*v1alpha1.NodeType
 	blank *corev1.Node

@@ -31,7 +31,7 @@ type Replacement struct {
 	allocator.Pod
 	// movable is the pod's annotation, or nil.
 	movable *bool
-	// job names its controller if that is a Job, and indexFailures is as translate.IndexFailures.
+	// job names its controller if that is a Job, and indexFailures is how often its index there has failed before.
 	job           string
 	indexFailures int
 }

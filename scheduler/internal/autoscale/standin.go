@@ -32,7 +32,7 @@ func (c *Controller) withdraw(ctx context.Context, plan Plan) (map[string][]*cor
 	if err != nil {
 		return nil, fmt.Errorf("listing the stand-in pods: %w", err)
 	}
-	// The oldest go first, as a node that has come was bought for one of those.
+	// The newest are kept and the oldest deleted, as a node that has come was bought for one of the oldest.
 	slices.SortFunc(all.Items, func(a, b corev1.Pod) int { return b.CreationTimestamp.Compare(a.CreationTimestamp.Time) })
 	kept := map[string][]*corev1.Pod{}
 	for i := range all.Items {

@@ -94,7 +94,7 @@ func (l *Loop) applyGroup(key string) {
 	if l.tenants.Group(&group, object.Namespace, class); err != nil {
 		group.Problem = err.Error()
 	}
-	// These two come from the status, which only echoes the allocator.
+	// Attempts and Failure come from the status, which only echoes the allocator, so they are left out of the comparison.
 	known := l.groups[key]
 	known.Attempts, known.Failure = group.Attempts, group.Failure
 	if !reflect.DeepEqual(group, known) {

@@ -40,9 +40,9 @@ type waiting struct {
 	failures int
 	// told is the last explanation, before any rewording.
 	told struct{ reason, message string }
-	// benched pods are kept from the allocator for a while, because their binds keep failing.
-	benched bool
-	// forbidden says that the API server refused the last of them outright. Nobody is evicted for such a pod.
+	// backingOff says that the pod is kept from the allocator for a while, because its binds keep failing.
+	backingOff bool
+	// forbidden says that the API server refused its last bind outright. Nobody is evicted for such a pod.
 	forbidden bool
 }
 
@@ -108,7 +108,7 @@ func (l *Loop) offer(e *entry) {
 	spec, pending := e.digest.Allocation, e.digest.Pending
 	spec.Object, spec.Sequence, spec.Terminating = e, e.sequence, spec.Terminating || e.lingers
 	spec.Unused = l.unusedFor(e)
-	if pending != nil && (e.binding != nil || e.benched) {
+	if pending != nil && (e.binding != nil || e.backingOff) {
 		return
 	}
 	refusal := l.restrict(e, &spec)

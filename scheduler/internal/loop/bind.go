@@ -11,8 +11,8 @@ import (
 	"github.com/kerf-sh/kerf/scheduler/internal/writer"
 )
 
-// benchAfter is the number of failed binds after which a pod on its own lets others have the room.
-const benchAfter = 3
+// backOffAfter is the number of failed binds after which a pod on its own lets others have the room.
+const backOffAfter = 3
 
 // bind hands a placement to the binder. Its shares count as used from now until the watch shows what became of it.
 func (l *Loop) bind(placement allocator.Placement, batch *claimBatch) {
@@ -36,15 +36,15 @@ func (l *Loop) unbind(e *entry) {
 		return
 	}
 	// A gang's member keeps its claim to the room, until the gang is released.
-	if e.failures++; e.failures < benchAfter || e.digest.Allocation.Group != "" {
+	if e.failures++; e.failures < backOffAfter || e.digest.Allocation.Group != "" {
 		return
 	}
-	e.benched, e.forbidden = true, writer.Refused(*failure)
+	e.backingOff, e.forbidden = true, writer.Refused(*failure)
 	l.allocator.RemovePod(string(e.digest.UID))
 	l.explain(e, corev1.PodReasonSchedulerError, "binding failed: "+(*failure).Error())
-	l.inbox.doAfter(doubled(time.Second, e.failures-benchAfter, time.Minute), func() {
+	l.inbox.doAfter(doubled(time.Second, e.failures-backOffAfter, time.Minute), func() {
 		if e.waiting != nil {
-			e.benched = false
+			e.backingOff = false
 			l.offer(e)
 		}
 	})

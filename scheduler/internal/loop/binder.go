@@ -74,7 +74,7 @@ type binder struct {
 
 func newBinder(l *Loop) *binder {
 	return &binder{
-		client: l.Client, lease: l.Lease, metrics: l.metrics, objects: l.objects, onRoom: l.inbox.ring, onBound: l.announce,
+		client: l.Client, lease: l.Lease, metrics: l.metrics, objects: l.objects, onRoom: l.inbox.ring, onBound: l.recordScheduled,
 		onBatchFailed: l.retryBatch, queue: workqueue.NewTyped[*binding](),
 	}
 }

@@ -73,8 +73,8 @@ func (l *Loop) recordEviction(pod *corev1.Pod, queue, reason string, eviction al
 	l.writer.Put("event/"+string(pod.UID)+reason, 0, func(ctx context.Context) error { return l.writeEvent(ctx, event) })
 }
 
-// announce says which cards a pod got.
-func (l *Loop) announce(job *binding) {
+// recordScheduled says which cards a pod got.
+func (l *Loop) recordScheduled(job *binding) {
 	if l.writer.Backlog() >= maxNoticeBacklog {
 		return
 	}

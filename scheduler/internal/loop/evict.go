@@ -73,7 +73,7 @@ func (l *Loop) markSurvivor(pod *corev1.Pod) {
 		if l.pods.Get(pod.UID) == nil {
 			return nil
 		}
-		return l.patchStatus(ctx, pod, map[string]any{"uid": pod.UID}, map[string]any{"conditions": []any{condition}})
+		return l.patchCondition(ctx, pod, condition)
 	})
 }
 

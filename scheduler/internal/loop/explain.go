@@ -75,6 +75,11 @@ func (l *Loop) countPending(e *entry, reason string) {
 	}
 }
 
+// patchCondition merges one condition into those of the pod, whatever version it is at.
+func (l *Loop) patchCondition(ctx context.Context, pod *corev1.Pod, condition map[string]any) error {
+	return l.patchStatus(ctx, pod, map[string]any{"uid": pod.UID}, map[string]any{"conditions": []any{condition}})
+}
+
 func (l *Loop) patchStatus(ctx context.Context, pod *corev1.Pod, preconditions, status map[string]any) error {
 	patch, err := json.Marshal(map[string]any{"metadata": preconditions, "status": status})
 	if err != nil {

@@ -49,8 +49,8 @@ func fence(ctx context.Context, client kubernetes.Interface, pod *corev1.Pod) er
 	return err
 }
 
-// fenceStubbornly tries again, so that one failure among thousands of pods does not start them all over.
-func (l *Loop) fenceStubbornly(ctx context.Context, pod *corev1.Pod) error {
+// fenceWithRetries tries again, so that one failure among thousands of pods does not start them all over.
+func (l *Loop) fenceWithRetries(ctx context.Context, pod *corev1.Pod) error {
 	backoff := wait.Backoff{Duration: 20 * time.Millisecond, Factor: 2, Steps: 8}
 	return retry.OnError(backoff, func(error) bool { return ctx.Err() == nil }, func() error { return fence(ctx, l.Client, pod) })
 }
@@ -113,7 +113,7 @@ func (l *Loop) fencePending(ctx context.Context, succession lease.Succession) (s
 		fences, fencing := errgroup.WithContext(ctx)
 		fences.SetLimit(bindWorkers)
 		for _, digest := range pending {
-			fences.Go(func() error { return l.fenceStubbornly(fencing, digest.Pod) })
+			fences.Go(func() error { return l.fenceWithRetries(fencing, digest.Pod) })
 		}
 		if err := fences.Wait(); err != nil {
 			return "", err
@@ -121,7 +121,7 @@ func (l *Loop) fencePending(ctx context.Context, succession lease.Succession) (s
 		// Some of those binds may have won the race, so read again.
 		return l.fencePending(ctx, lease.Clean)
 	}
-	return barrier, l.fenceStubbornly(ctx, pending[0].Pod)
+	return barrier, l.fenceWithRetries(ctx, pending[0].Pod)
 }
 
 func older(version, than string) bool {

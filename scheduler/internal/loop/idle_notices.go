@@ -44,7 +44,7 @@ func (l *Loop) patchIdleCondition(e *entry, condition map[string]any) {
 		if l.pods.Get(pod.UID) == nil || !l.Lease.Held() {
 			return nil
 		}
-		return l.patchStatus(ctx, pod, map[string]any{"uid": pod.UID}, map[string]any{"conditions": []any{condition}})
+		return l.patchCondition(ctx, pod, condition)
 	})
 }
 

@@ -30,7 +30,7 @@ const (
 	priorityClassKind
 	claimKind
 	idleReportKind
-	// sliceKind stands for every ResourceSlice.
+	// sliceKind stands for every ResourceSlice. From here on, a change is announced with no key.
 	sliceKind
 	// ruleKind stands for volumes, disruption budgets and the like, which are read only when a pod is tried.
 	ruleKind

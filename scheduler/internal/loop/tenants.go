@@ -124,7 +124,7 @@ func (l *Loop) removalFor(eviction allocator.Eviction) removal {
 			"type": corev1.DisruptionTarget, "status": corev1.ConditionTrue, "lastTransitionTime": metav1.Now(),
 			"reason": corev1.PodReasonPreemptionByScheduler, "message": eviction.Message,
 		}
-		if err := l.patchStatus(ctx, pod, map[string]any{"uid": pod.UID}, map[string]any{"conditions": []any{condition}}); err != nil {
+		if err := l.patchCondition(ctx, pod, condition); err != nil {
 			return err
 		}
 		return l.deletePod(ctx, pod, nil)

@@ -32,7 +32,7 @@ type Digest struct {
 	Pending *Pending
 	// Mobile is nil unless the pod might be moved.
 	Mobile *Mobile
-	// NotMovable is as translate.CheckMovable.
+	// NotMovable says why the pod's annotation api.AnnotationMovable does not do what it says.
 	NotMovable error
 }
 

@@ -11,7 +11,7 @@ import (
 // Mobile is what matters only of a bound pod that might be moved.
 type Mobile struct {
 	NodeFeatures []string
-	// Job names its controller if that is one, and IndexFailures is as translate.IndexFailures.
+	// Job names its controller if that is a Job, and IndexFailures is how often its index there has failed before.
 	Job           string
 	IndexFailures int
 }

@@ -54,13 +54,13 @@ func Webhook(judge func(context.Context, admission.Request) (Verdict, error)) *a
 
 // response compares two encodings of ours, so that fields newer than this program are left alone.
 func (v Verdict) response() admission.Response {
+	if v.after == nil {
+		return admission.Allowed("")
+	}
 	before, errBefore := json.Marshal(v.before)
 	after, errAfter := json.Marshal(v.after)
 	if err := errors.Join(errBefore, errAfter); err != nil {
 		return admission.Errored(http.StatusInternalServerError, err)
-	}
-	if v.after == nil {
-		return admission.Allowed("")
 	}
 	return admission.PatchResponseFromRaw(before, after)
 }

@@ -64,7 +64,7 @@ func reviewWorkload[T any](ctx context.Context, r Reviewer, request admission.Re
 	if current.meta.DeletionTimestamp != nil || old != nil && current.sameAs(previous) {
 		return Verdict{}, nil
 	}
-	// It is only part of a gang, and any marks on it are copies of its owner's.
+	// It is only part of a gang, and any of Kerf's labels and annotations on it are copies of its owner's.
 	if r.Kinds.Labelling(current.template.Labels) != nil {
 		return Verdict{}, nil
 	}

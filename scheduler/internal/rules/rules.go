@@ -50,10 +50,10 @@ func (s *Subject) Update(pod *corev1.Pod) {
 	}
 }
 
-// HasClaims reports whether some must be written before the pod is bound.
+// HasClaims reports whether resource claims must be written before the pod is bound.
 func (s *Subject) HasClaims() bool { return s.claims != nil }
 
-// SendClaims returns those, or nil. From now on no trial changes them.
+// SendClaims returns the resource claims to write, or nil. From now on no trial changes them.
 func (s *Subject) SendClaims() *claims.Reservation {
 	s.sent = s.claims != nil
 	return s.claims

@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
-	"github.com/kerf-sh/kerf/allocator"
 	"github.com/kerf-sh/kerf/api"
 	"github.com/kerf-sh/kerf/internal/kueue"
+	"github.com/kerf-sh/kerf/internal/translate"
 )
 
 // assumedCardMiB stands in where neither a node nor a flavor tells a card's size.
@@ -57,7 +57,7 @@ func (c Cards) LargestFor(pod *corev1.Pod) (largest int64, _ error) {
 
 func (c Cards) largestOn(flavor labels.Selector, pod *corev1.Pod) (largest int64) {
 	options, _ := api.ParseOptions(pod.Annotations) // A pod with a mistake in them is refused.
-	selector := allocator.Selector{Models: options.Models, AvoidModels: options.AvoidModels, UUIDs: options.UUIDs, AvoidUUIDs: options.AvoidUUIDs}
+	selector := translate.Selector(options)
 	mig, _ := api.WantsMIG(pod.Annotations)
 	affinity := nodeaffinity.GetRequiredNodeAffinity(pod)
 	for _, each := range c.nodes() {

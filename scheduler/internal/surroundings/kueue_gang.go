@@ -77,7 +77,7 @@ func (g gang) mark(pod *metav1.ObjectMeta) {
 	}
 }
 
-// anyUncounted finds a Workload from before Kerf worked beneath Kueue. Its pods are in no gang, so one that
+// anyUncounted finds a Workload from before --webhook-kueue was turned on. Its pods are in no gang, so one that
 // replaced a pod of it would wait for the others for ever.
 func (r Reader) anyUncounted(ctx context.Context, namespace string, among client.ListOption) (bool, error) {
 	list := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: kueue.APIVersion, Kind: "WorkloadList"}}

@@ -24,7 +24,7 @@ type Reader struct {
 	Dialects     compat.Options
 	Kinds        workloads.Table
 	Cached, Live client.Reader
-	// Kueue says that Kerf works beneath it. Only then are there Inventories.
+	// Kueue says that Kueue admits the work that Kerf places. Only then is Inventories set.
 	Kueue       bool
 	Inventories *Inventories
 }
