@@ -88,7 +88,7 @@ func Await(ctx context.Context, config *rest.Config) error {
 			"spec": map[string]any{"limit": map[string]any{"cpu": "-1"}},
 		}}
 		last = cluster.Create(ctx, negative, client.DryRunAll)
-		return last != nil, nil
+		return last != nil && strings.Contains(last.Error(), "denied the request"), nil
 	})
 	if err != nil {
 		return fmt.Errorf("waiting for the webhook: %w", errors.Join(err, last))
