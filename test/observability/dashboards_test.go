@@ -3,7 +3,6 @@ package observability
 import (
 	"encoding/json"
 	"fmt"
-	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -52,7 +51,8 @@ func TestEveryPanelShowsSomethingInARealPrometheus(t *testing.T) {
 		assert.NotEmpty(t, grafana.series(t, "kerf_scheduler_gang_wait_seconds_count and kerf_scheduler_leader == 1", true))
 	}, timeout, tick)
 	require.Empty(t, grafana.series(t, "histogram_quantile(0.5, rate(kerf_scheduler_gang_wait_seconds_bucket[5m]))", false), "nothing has waited yet")
-	submitWork(t, plane, measured.name)
+	_, err := plane.Kubectl(t.Context(), "", "create", "--namespace="+measured.name, "--validate=false", "--filename=testdata/work.yaml")
+	require.NoError(t, err)
 
 	for _, text := range sidecarFiles(render(t), "kerf-system") {
 		var board dashboard
@@ -91,12 +91,4 @@ func (n *node) becomeReady() {
 	object.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
 	_, err = n.client.CoreV1().Nodes().UpdateStatus(n.t.Context(), object, metav1.UpdateOptions{})
 	require.NoError(n.t, err)
-}
-
-func submitWork(t *testing.T, plane *controlplane.ControlPlane, namespace string) {
-	kubectl, err := controlplane.Binary("kubectl")
-	require.NoError(t, err)
-	output, err := exec.CommandContext(t.Context(), kubectl, "--kubeconfig="+plane.Kubeconfig, "--cache-dir="+t.TempDir(), "--namespace="+namespace,
-		"create", "--validate=false", "--filename=testdata/work.yaml").CombinedOutput()
-	require.NoError(t, err, "%s", output)
 }

@@ -1,7 +1,6 @@
 package observability
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"testing"
@@ -50,11 +49,7 @@ func TestWhatThePluginFoundIsReportedByContainer(t *testing.T) {
 		}
 		assert.Contains(t, monitor.Log(), "main.json is damaged")
 	})
-	text, err := monitor.get(api.UsagePath)
-	require.NoError(t, err)
-	var usage []api.NodeUsage
-	require.NoError(t, json.Unmarshal([]byte(text), &usage))
-	require.Subset(t, usage[0].Cards[0].Containers, []api.ContainerUsage{
+	require.Subset(t, usageOf(t, monitor)[0].Cards[0].Containers, []api.ContainerUsage{
 		{Namespace: n.name, Pod: "noexec", Container: "main", Enforcement: api.EnforcementNone, LimiterFault: "noexec"},
 		{Namespace: n.name, Pod: "restarted", Container: "main", CardFault: "no device node"},
 	})

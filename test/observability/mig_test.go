@@ -1,7 +1,6 @@
 package observability
 
 import (
-	"encoding/json"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -62,11 +61,7 @@ func TestInstancesHaveMemoryAndOnlyHopperHasTheirUtilisation(t *testing.T) {
 		assert.Subset(t, p.by("kerf_card_slice_state", "card", "slice"), figures{"0/3": 1, "1/1": 1, "1/2": 0, "1/7": 2})
 	})
 
-	text, err := monitor.get(api.UsagePath)
-	require.NoError(t, err)
-	var usage []api.NodeUsage
-	require.NoError(t, json.Unmarshal([]byte(text), &usage))
-	for i, card := range usage[0].Cards {
+	for i, card := range usageOf(t, monitor)[0].Cards {
 		require.Equal(t, i == 0, card.UtilizationUnknown)
 		require.Equal(t, i == 0, card.Containers[0].CoresUnknown)
 	}

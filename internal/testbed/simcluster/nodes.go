@@ -27,15 +27,7 @@ type Node struct {
 }
 
 // StartNode adds a machine to a running cluster. Neither it nor StopNode may be called while another goroutine uses Kubelets or Plugins.
-func (c *Cluster) StartNode(ctx context.Context, node Node) error { return c.startNode(ctx, node) }
-
-// StopNode turns a machine off. Its Node stays.
-func (c *Cluster) StopNode(name string) {
-	c.Plugins[name].Kill()
-	c.Kubelets[name].Stop()
-}
-
-func (c *Cluster) startNode(ctx context.Context, node Node) error {
+func (c *Cluster) StartNode(ctx context.Context, node Node) error {
 	// Numbered, not named, to keep the sockets' paths short.
 	dir := filepath.Join(c.Dir, fmt.Sprint(len(c.Kubelets)))
 	running, err := kubelet.Start(ctx, kubelet.Options{
@@ -60,6 +52,12 @@ func (c *Cluster) startNode(ctx context.Context, node Node) error {
 		c.Plugins[node.Name] = process
 	}
 	return err
+}
+
+// StopNode turns a machine off. Its Node stays.
+func (c *Cluster) StopNode(name string) {
+	c.Plugins[name].Kill()
+	c.Kubelets[name].Stop()
 }
 
 func (c *Cluster) awaitNode(ctx context.Context, name string) error {

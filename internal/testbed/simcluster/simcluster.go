@@ -78,7 +78,7 @@ func (c *Cluster) start(ctx context.Context, options Options) (err error) {
 		return err
 	}
 	for _, node := range options.Nodes {
-		if err := c.startNode(ctx, node); err != nil {
+		if err := c.StartNode(ctx, node); err != nil {
 			return err
 		}
 	}
