@@ -168,3 +168,13 @@ func TestGroupsAreLetIntoANamespacesQuotaOneByOne(t *testing.T) {
 	w.pass(time.Second)
 	require.Len(t, w.running(""), 2)
 }
+
+func TestNoneOfAResourceInMinResourcesReservesNothing(t *testing.T) {
+	w := newWorld(t, allocator.Config{}, node("n", 16, 16))
+	group := staged("g", 2)
+	group.MinResources.Host.Other = map[string]int64{"example.com/nic": 0}
+	w.SetGroup(group)
+	w.create("leader", memory(16), in("g"))
+	w.settle()
+	require.Equal(t, []string{"leader"}, w.running(""))
+}

@@ -130,8 +130,9 @@ func (c *Cluster) addPlaceholders(j *Job, queue *quota.Queue, members []*Pod) {
 		add(count, ledger.Demand{Host: ledger.Host{MilliCPU: rest.Host.MilliCPU / count, MemoryBytes: rest.Host.MemoryBytes / count}})
 	}
 	for _, name := range slices.Sorted(maps.Keys(rest.Host.Other)) {
-		count := min(rest.Host.Other[name], maxHostPlaceholders)
-		add(count, ledger.Demand{Host: ledger.Host{Other: map[string]int64{name: rest.Host.Other[name] / count}}})
+		if count := min(rest.Host.Other[name], maxHostPlaceholders); count > 0 {
+			add(count, ledger.Demand{Host: ledger.Host{Other: map[string]int64{name: rest.Host.Other[name] / count}}})
+		}
 	}
 }
 
