@@ -59,9 +59,12 @@ func (s team) sharesTheDashboard(t *testing.T) {
 		_, viewer := d.get(c, "viewer.json", tenant)
 		assert.JSONEq(c, `{"name":"system:serviceaccount:vision-dev:viewer","namespace":"vision-dev","choices":["vision-dev"]}`, viewer)
 	}, patience, pause)
-	_, everything := d.get(t, "overview.json", d.tokenOf(t, "default", "operator"))
-	assert.Contains(t, everything, "neighbour")
-	assert.NotContains(t, everything, "may not", "the chart's account lacks a right")
+	operator := d.tokenOf(t, "default", "operator")
+	require.EventuallyWithT(t, func(c *assert.CollectT) {
+		_, everything := d.get(c, "overview.json", operator)
+		assert.Contains(c, everything, "neighbour")
+		assert.NotContains(c, everything, "may not", "the chart's account lacks a right")
+	}, patience, pause)
 	for _, c := range []struct {
 		route, token string
 		status       int
