@@ -9,6 +9,7 @@ import (
 
 	"github.com/kerf-sh/kerf/cli/internal/cluster"
 	"github.com/kerf-sh/kerf/cli/internal/nodetype"
+	"github.com/kerf-sh/kerf/internal/pools"
 	"github.com/kerf-sh/kerf/internal/spelling"
 )
 
@@ -56,7 +57,7 @@ func newNodeTypeCommand(connection *connection) *cobra.Command {
 	flags.StringVar(&autoscaler, "for", "", "karpenter; or for Cluster Autoscaler its cloud: aws, azure or gce")
 	flags.StringVar(&node, "from-node", "", "A live node of the type, whose cards are published")
 	flags.StringSliceVar(&request.Cards, "cards", nil, "The cards, each as COUNTxMODEL:MEMORY, with the model and the memory that nvidia-smi reports")
-	flags.Int64Var(&request.SlotsPerCard, "slots-per-card", 10, "With --cards, the device plugin's slotsPerCard")
+	flags.Int64Var(&request.SlotsPerCard, "slots-per-card", pools.DefaultSlotsPerCard, "With --cards, the device plugin's slotsPerCard")
 	flags.StringToStringVar(&request.Allocatable, "allocatable", nil, "What is left for pods once DaemonSets have theirs, as cpu=46,memory=176Gi")
 	flags.StringToStringVar(&request.Selector, "selector", nil, "The labels that tell the type from all others, if its instance type does not")
 	flags.StringToStringVar(&request.Labels, "labels", nil, "Other labels that every such node has, and that pods or queues select")

@@ -17,7 +17,8 @@ func (s *simulateCommand) fit(connection *connection) *cobra.Command {
 		Use:   "fit -f FILE",
 		Short: "Say whether pods would fit in the cluster now, and create nothing",
 		Long: `Read the cluster once, and run the allocator on it with the Pods, Jobs, Deployments, StatefulSets,
-PodGroups and Queues in the files added. No pod is evicted to make room. The exit status is 1 unless all fit.`,
+operators' objects, PodGroups and Queues in the files added. No pod is evicted to make room.
+The exit status is 1 unless all fit.`,
 		Example: "  kerf simulate fit -f job.yaml\n  kerf simulate fit -f pod.yaml --replicas 200    # how many more would fit?",
 		RunE: func(cmd *cobra.Command, more []string) error {
 			if files = append(files, more...); len(files) == 0 {

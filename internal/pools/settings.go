@@ -34,8 +34,8 @@ const (
 	Existing MIG = "existing"
 )
 
-// MaxSlotsPerCard is the most that slotsPerCard may be.
-const MaxSlotsPerCard = 1000
+// The default of slotsPerCard, and the most that it may be.
+const DefaultSlotsPerCard, MaxSlotsPerCard = 10, 1000
 
 const maxOvercommit = 10
 
@@ -55,7 +55,7 @@ type Settings struct {
 }
 
 func builtIn() Settings {
-	return Settings{SlotsPerCard: 10, MemoryOvercommit: 1, CoresOvercommit: 1, HandOver: Auto, CDIKind: "nvidia.com/gpu", MIG: LeaveOut}
+	return Settings{SlotsPerCard: DefaultSlotsPerCard, MemoryOvercommit: 1, CoresOvercommit: 1, HandOver: Auto, CDIKind: "nvidia.com/gpu", MIG: LeaveOut}
 }
 
 func (s *Settings) keys() keys {

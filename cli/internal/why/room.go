@@ -14,6 +14,7 @@ import (
 	"github.com/kerf-sh/kerf/allocator"
 	"github.com/kerf-sh/kerf/api"
 	"github.com/kerf-sh/kerf/cli/internal/overview"
+	"github.com/kerf-sh/kerf/internal/translate"
 	"github.com/kerf-sh/kerf/internal/units"
 )
 
@@ -43,7 +44,7 @@ func shapeOf(pod *corev1.Pod) (shape, error) {
 	host := hostRequests(pod)
 	return shape{
 		pod: pod, requests: requests, affinity: nodeaffinity.GetRequiredNodeAffinity(pod),
-		selector: allocator.Selector{Models: options.Models, AvoidModels: options.AvoidModels, UUIDs: options.UUIDs, AvoidUUIDs: options.AvoidUUIDs},
+		selector: translate.Selector(options),
 		milliCPU: host.Cpu().MilliValue(), bytes: host.Memory().Value(),
 	}, err
 }
