@@ -35,7 +35,10 @@ const (
 )
 
 // The default of slotsPerCard, and the most that it may be.
-const DefaultSlotsPerCard, MaxSlotsPerCard = 10, 1000
+const (
+	DefaultSlotsPerCard = 10
+	MaxSlotsPerCard     = 1000
+)
 
 const maxOvercommit = 10
 

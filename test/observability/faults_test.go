@@ -96,7 +96,7 @@ func TestBadFlagsAreRefusedWithTheCause(t *testing.T) {
 	t.Parallel()
 	for flag, cause := range map[string]string{
 		"--node-name=":              "no node is named",
-		"--node-name= , ":           "no node is named",
+		"--node-name=, ,":           "no node is named",
 		"--node-name=a,b":           "several only with --simulate",
 		"--sample-interval=0":       "--sample-interval is 0s",
 		"--bind-address=127.0.0.1":  "--bind-address",
