@@ -201,6 +201,24 @@ func TestANewMemberEndsItsGroupsIdleness(t *testing.T) {
 	require.Empty(t, w.evicted)
 }
 
+func TestAPodThatIsEvictedAsIdleStaysSoUnlessItsEvictionIsRefused(t *testing.T) {
+	w := notebooks(t, allocator.Config{}, allocator.EvictIdle)
+	w.SetNode(node("n", 16, 16))
+	w.create("first", memory(16), queue("lab"), gang("g", 1))
+	w.idleFor(119*time.Minute, "first")
+	w.leaveUnused(time.Minute, "first")
+	w.create("second", memory(16), queue("lab"), gang("g", 1))
+	d := w.Schedule(64)
+	w.hear(d.IdleNotices)
+	require.Len(t, d.Evictions, 1)
+	require.Len(t, d.Placements, 1)
+	require.Equal(t, allocator.Idle, w.lastNotice("first").Stage)
+
+	w.Spare("first")
+	w.settle()
+	require.Equal(t, allocator.NotIdle, w.lastNotice("first").Stage)
+}
+
 func TestBudgetsKeepAnIdlePodUntilTheyAllowItsEviction(t *testing.T) {
 	for _, action := range []allocator.IdleAction{allocator.YieldIdle, allocator.EvictIdle} {
 		rules := newHouseRules()

@@ -188,7 +188,9 @@ func (c *Cluster) NextIdleReview() (IdleReview, bool) {
 	// Only a new measurement evicts. So one that was refused is tried again with the next, if there is a next.
 	evict := grew && k.Stage == Idle && k.Action == quota.EvictIdle
 	for p := range s.running() {
-		if c.markIdle(p, idle, k.Stage == Idle && k.Action == quota.YieldIdle); p.IdleState != k.IdleState {
+		c.markIdle(p, idle, k.Stage == Idle && k.Action == quota.YieldIdle)
+		// A new member must not make a pod that is being evicted as idle look busy. Spare has it reviewed again.
+		if p.IdleState != k.IdleState && (p.Phase != Leaving || k.Stage != NotIdle) {
 			p.IdleState, review.Tell = k.IdleState, append(review.Tell, p)
 		}
 		if evict = evict && !c.Now.Before(p.SparedUntil); evict && p.Phase == Placed {
