@@ -47,7 +47,8 @@ func newHistory(t *rapid.T) *history {
 		ReclaimPatience: rapid.SampledFrom([]time.Duration{allocator.NoReclaimPatience, 20 * time.Minute}).Draw(t, "patience"),
 		Policy:          rapid.SampledFrom([]string{"best-fit", "idle-first", "least-waste"}).Draw(t, "policy"), DRFFirst: rapid.Bool().Draw(t, "drfFirst"),
 	}
-	h.config.FairShareHalfLife = rapid.SampledFrom([]time.Duration{0, 0, 10 * time.Minute}).Draw(t, "half-life")
+	// Past use wakes jobs a hundred times in a half-life. If that were more often than a search backs off, they would never rest.
+	h.config.FairShareHalfLife = rapid.SampledFrom([]time.Duration{0, 0, 20 * time.Minute}).Draw(t, "half-life")
 	h.world = newWorld(t, h.config)
 	for i := range rapid.IntRange(1, 3).Draw(t, "nodes") {
 		n := node(fmt.Sprint("n", i), rapid.SliceOfN(rapid.SampledFrom([]int64{8, 16}), 1, 3).Draw(t, "cards")...)
