@@ -128,6 +128,24 @@ func TestPodsAreChargedByModelWhateverComesFirst(t *testing.T) {
 	w.requireWait("new", allocator.QueueLimit, "it holds 1,")
 }
 
+func TestThePodsOfARemovedNodeStayChargedByModel(t *testing.T) {
+	w := fleet(t)
+	w.SetQueue(allocator.Queue{Name: "q", Cards: atMost(1, "H100")})
+	w.SetNode(ofModel(node("gone", 80), "H100"))
+	w.create("old", memory(80), queue("q"), on("gone/0"))
+	w.RemoveNode("gone")
+	w.settle()
+	// A change to the pod, like a search for victims, takes it off its node for a moment.
+	old := w.pods["old"]
+	old.Terminating = true
+	w.set(old)
+	// A change to any queue has every pod counted again.
+	w.SetQueue(allocator.Queue{Name: "other"})
+	w.create("new", memory(1), queue("q"), model("H100"))
+	w.settle()
+	w.requireWait("new", allocator.QueueLimit, "it holds 1,")
+}
+
 func TestALimitHoldsForAModelThatNoNodeHasYet(t *testing.T) {
 	w := fleet(t)
 	w.SetQueue(allocator.Queue{Name: "q", Cards: atMost(1, "B200")})

@@ -14,6 +14,8 @@ type Ledger struct {
 	// Budget is charged for each search of the ledger.
 	Budget Budget
 	byName map[string]*Node
+	// vacated has the removed nodes that have lost their last claim since Prune.
+	vacated map[*Node]struct{}
 	// present is sorted by name, which settles every tie.
 	present []*Node
 	// newest heads the list of nodes in order of their last change, which rankings follow to catch up.
@@ -52,7 +54,7 @@ type Ledger struct {
 
 // New returns an empty ledger.
 func New() *Ledger {
-	l := &Ledger{byName: map[string]*Node{}, modelIDs: map[string]int{}, classes: map[string]*nodeClass{}}
+	l := &Ledger{byName: map[string]*Node{}, vacated: map[*Node]struct{}{}, modelIDs: map[string]int{}, classes: map[string]*nodeClass{}}
 	l.policies, l.scratch.ledger = newPolicies(&l.forecast), l
 	return l
 }
@@ -150,8 +152,18 @@ func (l *Ledger) Remove(claim *Claim) {
 	node.apply(claim, -1)
 	node.rack.apply(claim, -1)
 	l.cardClaims -= min(len(claim.Charges), 1)
-	l.touch(node)
-	l.dropIfUnused(node)
+	if l.touch(node); !node.present && len(node.claims) == 0 {
+		l.vacated[node] = struct{}{}
+	}
+}
+
+// Prune forgets the removed nodes that have no claim left. Remove does not, since a claim is often added again at once,
+// and only its node knows the models of its cards.
+func (l *Ledger) Prune() {
+	for node := range l.vacated {
+		l.dropIfUnused(node)
+	}
+	clear(l.vacated)
 }
 
 func (l *Ledger) entry(name string) *Node {
@@ -166,6 +178,7 @@ func (l *Ledger) entry(name string) *Node {
 func (l *Ledger) dropIfUnused(node *Node) {
 	if !node.present && len(node.claims) == 0 {
 		delete(l.byName, node.Name)
+		delete(l.vacated, node)
 	}
 }
 

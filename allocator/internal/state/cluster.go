@@ -97,6 +97,7 @@ func (c *Cluster) RemoveNode(name string) {
 // It reports whether the queues have changed, which may help any job.
 func (c *Cluster) Refresh() bool {
 	c.Now = c.clock()
+	c.Ledger.Prune()
 	c.Ledger.Learn()
 	stale := c.Queues.Stale()
 	if stale {
