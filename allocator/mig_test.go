@@ -273,3 +273,13 @@ func TestAMovableInstanceMakesWayForALargerOneOnItsOwnCard(t *testing.T) {
 	w.finishMoves()
 	require.Equal(t, []string{"n/0 4g.20gb@0", "n/0 1g.5gb@6"}, append(w.instancesOf("large"), w.instancesOf("small'")...))
 }
+
+func TestAGangsInstancesTakeTheOnlyPlacesWhereAllFit(t *testing.T) {
+	w := newWorld(t, allocator.Config{}, migNode("n", 1))
+	w.create("tenant", cut("n/0", "2g.10gb", 0))
+	w.create("member-large", instance("1g.10gb"), gang("g", 5))
+	w.createMany("member-small", 4, instance("1g.5gb"), gang("g", 5))
+	w.settle()
+	require.Len(t, w.running("member"), 5)
+	require.Equal(t, 6, w.pods["member-large"].Shares[0].MIG.Start, "no smaller instance can use the last slice")
+}

@@ -197,6 +197,18 @@ func (a *Ask) InstanceAt(card *Card, place *Place) Share {
 	return Share{a.Container, a.RunsAlone, card.Spec.UUID, place.MemoryMiB, place.Cores, place.instance()}
 }
 
+// EveryPlace returns an instance's share at each place of its profile that is free on its card at a horizon.
+func (v *Inventory) EveryPlace(share Share, horizon Horizon) (all []Share) {
+	layout := v.Cards[slices.IndexFunc(v.Cards, func(card Card) bool { return card.Spec.UUID == share.UUID })].Layout
+	for _, place := range layout.places {
+		if place.Name == share.MIG.Profile && place.Slices&layout.Unavailable(horizon) == 0 {
+			share.MIG = place.instance()
+			all = append(all, share)
+		}
+	}
+	return all
+}
+
 // room rates what could still be cut outside some slices: each free place counts by the square of its memory.
 // So room for one large instance outweighs the same room in small ones.
 func (l *Layout) room(outside Slices) (sum int64) {

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/kerf-sh/kerf/allocator/internal/device"
 	"github.com/kerf-sh/kerf/allocator/internal/ledger"
 	"github.com/kerf-sh/kerf/allocator/internal/state"
 )
@@ -30,7 +31,12 @@ func (s *Search) arrange(purpose purpose, how strategy, blocker *Blocker) *Block
 	how.policy = ledger.BestFit
 	return s.once(s.attempt(purpose, everyOrder, how), func() *Blocker {
 		s.ledger.Budget.Allow(2 * s.budget)
-		if search := (arrangement{s, how, maxArrangementSteps}); search.from(0, 0) {
+		search := arrangement{search: s, how: how, steps: maxArrangementSteps}
+		if search.from(0, 0) {
+			return nil
+		}
+		// Places multiply the arrangements, and the policy's place is nearly always right, so they come last.
+		if search.everyPlace = true; search.metInstance && search.from(0, 0) {
 			return nil
 		}
 		return blocker
@@ -41,6 +47,8 @@ type arrangement struct {
 	search *Search
 	how    strategy
 	steps  int
+	// everyPlace has a MIG instance tried at each free place of its card. metInstance says that there was one to try so.
+	everyPlace, metInstance bool
 }
 
 // from places the members from the i-th on. Those of a class are interchangeable, so each starts at its predecessor's node.
@@ -63,7 +71,7 @@ func (a *arrangement) from(i, firstNode int) bool {
 			if i+1 < nextClass && filter.rules == nil {
 				nextFrom = node.Position()
 			}
-			for _, shares := range s.ledger.Alternatives(a.how.query(p), node) {
+			for _, shares := range a.choices(p, node, nextClass == len(members)) {
 				if a.steps--; a.exhausted() {
 					return false
 				}
@@ -79,6 +87,24 @@ func (a *arrangement) from(i, firstNode int) bool {
 		}
 	}
 	return !a.exhausted() && a.from(nextClass, 0)
+}
+
+// choices returns the shares that a member could have on a node. For the last class, one place is as good as another.
+func (a *arrangement) choices(p *state.Pod, node *ledger.Node, lastClass bool) [][]device.Share {
+	choices := a.search.ledger.Alternatives(a.how.query(p), node)
+	if !p.Shape.MIG || !p.Shape.Simple() || lastClass {
+		return choices
+	}
+	if a.metInstance = true; !a.everyPlace {
+		return choices
+	}
+	var all [][]device.Share
+	for _, shares := range choices {
+		for _, share := range node.EveryPlace(shares[0], a.how.horizon) {
+			all = append(all, []device.Share{share})
+		}
+	}
+	return all
 }
 
 func (a *arrangement) exhausted() bool { return a.steps < 0 || a.search.ledger.Budget.Exhausted() }
