@@ -99,17 +99,33 @@ func (h *history) complicate() map[string]func(*rapid.T) {
 }
 
 // restUnprompted calls Schedule only when the allocator asks for it or a victim leaves, until it asks no more.
-func (h *history) restUnprompted() {
+func (w *world) restUnprompted() {
 	for range 2000 {
-		if h.settle(); len(h.reap()) > 0 {
+		if w.settle(); len(w.reap()) > 0 {
 			continue
 		}
-		if h.deadline.IsZero() {
+		if w.deadline.IsZero() {
 			return
 		}
-		h.now = h.deadline
+		w.now = w.deadline
 	}
-	require.Fail(h.t, "the allocator never stops asking to be called")
+	require.Fail(w.t, "the allocator never stops asking to be called")
+}
+
+func TestAGangIsWokenByARuleThatOnlyALaterAttemptMet(t *testing.T) {
+	rules := newHouseRules()
+	w := newWorld(t, allocator.Config{Policy: "best-fit", Rules: rules}, node("a", 8), node("b", 8))
+	w.NeverRetryAll()
+	// The first attempt runs out of room before it comes to the last member.
+	for i, own := range [][]option{{memory(1)}, {memory(4)}, {memory(1), cores(100)}, {memory(4)}, {memory(1), with(traits{volume: "v"})}} {
+		w.create(fmt.Sprint("member-", i), append(own, gang("g", 4))...)
+	}
+	w.restUnprompted()
+	require.Empty(t, w.running(""))
+	rules.volumes["v"] = "a"
+	w.Reconsider()
+	w.restUnprompted()
+	require.Len(t, w.running(""), 4)
 }
 
 func TestAFreshAllocatorFindsNothingLeftToDo(t *testing.T) {

@@ -131,14 +131,18 @@ func (a *Allocator) makeRoom(e *pending.Entry, search *plan.Search, blocker *pla
 	if noReservation.Is(plan.Unfinished) {
 		return noReservation
 	}
+	var byRules *plan.Blocker
 	if search.MetRules() {
-		a.cluster.Separate(j)
+		// A gang's blocker is that of its first attempt, and a rule may have stopped a later one.
+		if a.cluster.Separate(j); j.Gang != nil && blocker.Kind != plan.NeverFits {
+			byRules = &plan.Blocker{Kind: plan.RulesReject}
+		}
 	}
 	if search.Resumed() && search.Generation() != a.cluster.Generation {
 		a.pending.RetrySoon(e)
 	}
 	a.tell(e, search, blocker)
-	a.pending.Park(e, retrySteps, blocker, noVictims, noMoves, noReservation)
+	a.pending.Park(e, retrySteps, blocker, noVictims, noMoves, noReservation, byRules)
 	return blocker
 }
 
