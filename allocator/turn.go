@@ -131,18 +131,14 @@ func (a *Allocator) makeRoom(e *pending.Entry, search *plan.Search, blocker *pla
 	if noReservation.Is(plan.Unfinished) {
 		return noReservation
 	}
-	var byRules *plan.Blocker
 	if search.MetRules() {
-		// A gang's blocker is that of its first attempt, and a rule may have stopped a later one.
-		if a.cluster.Separate(j); j.Gang != nil && blocker.Kind != plan.NeverFits {
-			byRules = &plan.Blocker{Kind: plan.RulesReject}
-		}
+		a.cluster.Separate(j)
 	}
 	if search.Resumed() && search.Generation() != a.cluster.Generation {
 		a.pending.RetrySoon(e)
 	}
 	a.tell(e, search, blocker)
-	a.pending.Park(e, retrySteps, blocker, noVictims, noMoves, noReservation, byRules)
+	a.pending.Park(e, retrySteps, blocker, noVictims, noMoves, noReservation, search.RulesInTheWay(blocker))
 	return blocker
 }
 

@@ -187,6 +187,14 @@ func (s *Search) StepsToRepeat() int64 {
 // MetRules reports whether Rules have kept a member off some node. That may not be so of pods that are otherwise like it.
 func (s *Search) MetRules() bool { return s.metRules }
 
+// RulesInTheWay returns a further blocker for a gang that met a rule, or nil. The given one is only that of its first attempt.
+func (s *Search) RulesInTheWay(blocker *Blocker) *Blocker {
+	if !s.metRules || s.job.Gang == nil || blocker.Kind == NeverFits {
+		return nil
+	}
+	return &Blocker{Kind: RulesReject}
+}
+
 // Resumed reports whether the search goes on with an unfinished one.
 func (s *Search) Resumed() bool { return s.resumed > 0 }
 
